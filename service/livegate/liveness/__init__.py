@@ -1,0 +1,1 @@
+"""From frames to a verdict: sessions, fusion and the result types."""

@@ -1,0 +1,1 @@
+"""Detection, tracking, crop geometry and capture quality, in NumPy and OpenCV."""

@@ -1,0 +1,1 @@
+"""Import data, train, export, evaluate and report on livegate's models."""

@@ -1,0 +1,1 @@
+"""Manifests, importers, sampling, augmentation and targets."""

@@ -1,0 +1,1 @@
+"""The networks: the detector, the frame model and EulerNet."""
