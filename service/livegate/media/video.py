@@ -1,0 +1,143 @@
+"""Clips through PyAV: measured from their packets first, then decoded frame by frame."""
+
+import math
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import BinaryIO
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.reformatter import VideoReformatter
+
+from livegate.errors import TooLarge, Undecodable, UnsupportedMedia
+from livegate.media.formats import ClipFormat
+from livegate.media.limits import MediaLimits, check_pixels
+from livegate.media.picture import UPRIGHT, Orientation, Picture
+from livegate.media.video_color import frame_to_rgb
+
+_CODECS = {
+    "h264": "H.264",
+    "hevc": "HEVC",
+    "vp8": "VP8",
+    "vp9": "VP9",
+    "libdav1d": "AV1",
+    "mjpeg": "MJPEG",
+    "mpeg4": "MPEG-4",
+    "h263": "H.263",
+}
+_UNTIMED_FRAME_MS = 1000 / 30
+_MAX_STRETCH = 4
+
+
+def check_video(file: BinaryIO, format: ClipFormat, limits: MediaLimits) -> None:
+    """Count and time the packets without decoding them: a header may lie, or say nothing."""
+    with _open(file, format, limits) as (container, stream):
+        count, first, last = 0, math.inf, -math.inf
+        for packet in container.demux(stream):
+            if not packet.size:
+                continue
+            count += 1
+            if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
+                first, last = min(first, stamp), max(last, stamp)
+            _check_length(count, (last - first) * float(stream.time_base or 0), limits)
+        if not count:
+            raise Undecodable("the clip has no frames: it is empty or truncated")
+
+
+def decode_video(
+    file: BinaryIO, format: ClipFormat, limits: MediaLimits
+) -> Generator[tuple[float, Picture], None, None]:
+    with _open(file, format, limits) as (container, stream):
+        reformatter = VideoReformatter()
+        orientation = None
+        for count, (time_ms, frame) in enumerate(_timed(container.decode(stream)), start=1):
+            _check_length(count, 0, limits)  # One packet can hold many frames.
+            if frame.is_corrupt:
+                raise Undecodable(f"the clip is corrupt at {time_ms / 1000:.1f} s")
+            orientation = orientation or _orientation(frame)
+            size = _display_size(frame, stream)
+            check_pixels(*size, _max_pixels(limits))
+            decode = partial(frame_to_rgb, frame, size, reformatter)
+            yield time_ms, Picture(size, decode, orientation)
+        if orientation is None:
+            raise Undecodable("the clip is corrupt: none of its frames can be decoded")
+
+
+@contextmanager
+def _open(
+    file: BinaryIO, format: ClipFormat, limits: MediaLimits
+) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    # One demuxer and no protocol, so nothing else can be opened; no codec while probing, so
+    # nothing is decoded before its size is checked.
+    sealed = {"format_whitelist": format.demuxer, "protocol_whitelist": "", "codec_whitelist": ""}
+    try:
+        with av.open(file, "r", format=format.demuxer, container_options=sealed) as container:
+            stream = _video_stream(container)
+            codec = stream.codec_context
+            check_pixels(codec.width, codec.height, _max_pixels(limits))
+            # FFmpeg counts the padding of rows too; the exact check is made on each frame.
+            codec.options = {"max_pixels": str(min(2 * _max_pixels(limits) + 2**16, 2**31 - 1))}
+            codec.thread_count = 1
+            yield container, stream
+    except (av.FFmpegError, OSError, ValueError, OverflowError):
+        raise Undecodable(f"the {format.name} clip is truncated or corrupt") from None
+
+
+def _video_stream(container: InputContainer) -> av.VideoStream:
+    for stream in container.streams.video:
+        if stream.disposition & Disposition.attached_pic:  # A song's cover.
+            continue
+        if stream.codec_context is None or stream.codec_context.name not in _CODECS:
+            raise UnsupportedMedia(f"the clip's codec is none of {', '.join(_CODECS.values())}")
+        return stream
+    if container.streams.audio:
+        raise UnsupportedMedia("the file is audio only: it has no video track")
+    raise Undecodable("the clip has no video track: it is truncated or corrupt")
+
+
+def _max_pixels(limits: MediaLimits) -> int:
+    return min(limits.max_pixels, limits.max_clip_pixels)
+
+
+def _check_length(frames: int, seconds: float, limits: MediaLimits) -> None:
+    if seconds > limits.max_clip_seconds:
+        raise TooLarge(f"the clip is longer than the limit of {limits.max_clip_seconds:g} s")
+    if frames > limits.max_clip_frames:
+        raise TooLarge(f"the clip is longer than the limit of {limits.max_clip_frames} frames")
+
+
+def _timed(frames: Iterator[av.VideoFrame]) -> Iterator[tuple[float, av.VideoFrame]]:
+    """Times from 0. A clock that stops or goes back is carried on, so that it hides no frame."""
+    offset_ms, last_ms = None, -_UNTIMED_FRAME_MS
+    for frame in frames:
+        stamp = frame.best_effort_timestamp
+        stamp_ms = float(stamp * frame.time_base * 1000) if stamp and frame.time_base else 0.0
+        if offset_ms is None or stamp_ms + offset_ms <= last_ms:
+            offset_ms = last_ms + _UNTIMED_FRAME_MS - stamp_ms
+        last_ms = stamp_ms + offset_ms
+        yield last_ms, frame
+
+
+def _orientation(frame: av.VideoFrame) -> Orientation:
+    """The nearest right angle and mirroring of the display matrix; `frame.rotation` has no mirror.
+
+    The matrix sends (x, y) to (a x + c y, b x + d y).
+    """
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return UPRIGHT
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    if abs(b) > abs(a):
+        return Orientation(transpose=True, flip_x=c < 0, flip_y=b < 0)
+    return Orientation(flip_x=a < 0, flip_y=d < 0)
+
+
+def _display_size(frame: av.VideoFrame, stream: av.VideoStream) -> tuple[int, int]:
+    """The size in square pixels, stretching one side so that no detail is lost."""
+    aspect = float(stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
+    if not 1 / _MAX_STRETCH <= aspect <= _MAX_STRETCH:
+        aspect = 1
+    return round(frame.width * max(aspect, 1)), round(frame.height / min(aspect, 1))
