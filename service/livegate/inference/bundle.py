@@ -14,6 +14,7 @@ FORMAT_VERSION = 1
 MANIFEST = "bundle.json"
 
 Security = Literal["low", "standard", "high"]
+Fusion = Literal["mean", "max", "lbp", "depth"]
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
@@ -56,8 +57,32 @@ class DetectorSpec(ModelSpec):
     min_confidence: Probability
 
 
+class Calibration(_Spec):
+    """Turns a signal into log odds of live: `slope * (signal - centre)`."""
+
+    slope: float
+    centre: float
+
+    def log_odds(self, signal: float) -> float:
+        return self.slope * (signal - self.centre)
+
+
+class CropSpec(_Spec):
+    """A square of `scale` face sides, and the mean norms of live faces' maps at that scale."""
+
+    scale: PositiveFloat
+    lbp_norm: PositiveFloat
+    depth_norm: PositiveFloat
+
+
 class FrameSpec(ModelSpec):
+    """Crops are scored in order, and the rest skipped once the log odds pass `settled` either way."""
+
     graph: Graph
+    crops: tuple[CropSpec, ...] = Field(min_length=1)
+    fusion: Fusion
+    calibration: Calibration
+    settled: PositiveFloat | None = None
 
 
 class TemporalSpec(ModelSpec):
@@ -66,6 +91,7 @@ class TemporalSpec(ModelSpec):
     window_frames: PositiveInt
     spacing_ms: PositiveFloat
     live_norm: PositiveFloat
+    calibration: Calibration
 
 
 class Thresholds(_Spec):

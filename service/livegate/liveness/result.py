@@ -1,13 +1,18 @@
 """What a check or a session answers; these models are also the JSON of the HTTP API."""
 
+from base64 import b64encode
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PlainSerializer
 
 from livegate.inference.bundle import Security
 
 Verdict = Literal["live", "spoof", "retry"]
+# Standard base64 in JSON; pydantic's own is the URL-safe kind, which a data URI cannot hold.
+Encoded = Annotated[
+    bytes, PlainSerializer(lambda data: b64encode(data).decode(), str, when_used="json")
+]
 
 
 class ReasonCode(StrEnum):
@@ -44,9 +49,7 @@ _MESSAGES = {
 
 
 class _Value(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, defer_build=True, ser_json_bytes="base64", val_json_bytes="base64"
-    )
+    model_config = ConfigDict(frozen=True, defer_build=True, val_json_bytes="base64")
 
 
 class Reason(_Value):
@@ -107,9 +110,9 @@ class ModelName(_Value):
 class Maps(_Value):
     """The models' maps as grey PNGs; black is zero."""
 
-    lbp: bytes
-    depth: bytes
-    temporal: bytes | None = None
+    lbp: Encoded
+    depth: Encoded
+    temporal: Encoded | None = None
 
 
 class Result(_Value):
@@ -129,7 +132,7 @@ class Result(_Value):
     model: ModelName
     elapsed_ms: float
     maps: Maps | None = None
-    best_frame: bytes | None = None
+    best_frame: Encoded | None = None
 
 
 class Update(_Value):

@@ -1,6 +1,7 @@
 """Faces as boxes with landmarks, and the one crop function that training and serving share."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -83,3 +84,14 @@ def crop(picture: Pixels, square: Rect, size: int) -> Pixels:
     """Cut a square from `square_around` out of an (H, W, ...) picture, at `size` pixels a side."""
     x, y, side = int(square.x), int(square.y), int(square.width)
     return resize(picture[y : y + side, x : x + side], size, size)
+
+
+def crop_window(frames: Sequence[Pixels], face: Rect, scale: float, size: int) -> Pixels:
+    """(T, size, size, 3): the same part of every frame, round the face in the last one.
+
+    Centring each frame on its own face would replace real motion with the detector's jitter.
+    The frames show one view, but may have been decoded at different sizes.
+    """
+    height, width = frames[-1].shape[:2]
+    square = square_around(face, scale, width, height)
+    return np.stack([crop(f, square.scaled(f.shape[1] / width), size) for f in frames])

@@ -1,0 +1,185 @@
+"""A session: frames with times in, guidance and then one verdict out. A photo is one frame."""
+
+import math
+import time
+import uuid
+from dataclasses import dataclass
+from typing import Literal
+
+from livegate.errors import BadRequest
+from livegate.inference.bundle import Security
+from livegate.liveness.capture import Capture, capture
+from livegate.liveness.evidence import Evidence, weakest
+from livegate.liveness.explain import maps_of, portrait
+from livegate.liveness.models import Models
+from livegate.liveness.result import (
+    Interval,
+    Media,
+    ModelName,
+    Reason,
+    ReasonCode,
+    Result,
+    Signals,
+    Update,
+    Verdict,
+)
+from livegate.liveness.track import STRETCH, Track
+from livegate.media import MediaLimits, Source, open_picture
+from livegate.vision.tracking import Appearance
+
+_TICK_MS = 100.0
+_TICK_SLACK_MS = 20.0
+# A detector may miss a frame; a camera may stall. Past these, it may be another face.
+_LONGEST_ABSENCE_MS = 250.0
+_LONGEST_STALL_MS = 1500.0
+# Readings that decide early, when the log odds are this far from the threshold's.
+_EARLY_READINGS, _EARLY_MARGIN = 2, 2.0
+
+
+@dataclass(frozen=True)
+class Options:
+    kind: Literal["image", "burst", "video", "stream"]
+    security: Security
+    limits: MediaLimits
+    recorded: bool
+    require_motion: bool
+    explain: bool
+    best_frame: bool
+
+
+class Session:
+    """Get one from `Liveness.session`. It is for one thread at a time."""
+
+    def __init__(self, models: Models, options: Options) -> None:
+        self._models, self._options = models, options
+        self._threshold: float = getattr(models.bundle.spec.thresholds, options.security)
+        self._started = time.perf_counter()
+        self._next_tick_ms: float | None = None
+        self._analyzed = 0
+        self._size = (0, 0)
+        self._track: Track | None = None
+        self._last: tuple[Capture, Appearance | None] | None = None
+        self._attack: Evidence | None = None
+        self._spliced = False
+        self._update = Update(
+            time_ms=0, analyzed=False, face=None, reasons=(), progress=0, done=False
+        )
+
+    def wants(self, time_ms: float) -> bool:
+        """Whether `push` would analyse a frame of this time: it takes about ten a second."""
+        if not math.isfinite(time_ms):
+            raise BadRequest("a frame's time must be a finite number")
+        return self._next_tick_ms is None or time_ms >= self._next_tick_ms - _TICK_SLACK_MS
+
+    def push(self, frame: Source, time_ms: float) -> Update:
+        """Add a frame. One that cannot be decoded raises, and leaves the session as it was."""
+        if not self.wants(time_ms):
+            return self._update.model_copy(update={"time_ms": time_ms, "analyzed": False})
+        picture = open_picture(frame, self._options.limits)
+        seen = capture(picture, self._models)
+        tick_ms = time_ms if self._next_tick_ms is None else self._next_tick_ms
+        self._next_tick_ms = (
+            tick_ms + ((time_ms + _TICK_SLACK_MS - tick_ms) // _TICK_MS + 1) * _TICK_MS
+        )
+        self._analyzed += 1
+        if (picture.width, picture.height) != self._size:
+            self._size = (picture.width, picture.height)
+            self._end_track(spliced=True)
+        self._follow(seen, time_ms)
+        progress = self._progress()
+        self._update = Update(
+            time_ms=time_ms,
+            analyzed=True,
+            face=seen.shown if seen else None,
+            reasons=tuple(map(Reason.of, seen.faults if seen else (ReasonCode.NO_FACE,))),
+            progress=progress,
+            done=progress == 1 and not self._options.recorded,
+        )
+        return self._update
+
+    def _follow(self, seen: Capture | None, time_ms: float) -> None:
+        longest_ms = _LONGEST_STALL_MS if seen else _LONGEST_ABSENCE_MS
+        if self._track and time_ms - self._track.end_ms > longest_ms:
+            self._end_track(spliced=False)
+        if seen is None:
+            return
+        moving = self._options.kind != "image"
+        look = Appearance.of(seen.pixels, seen.face.box) if moving else None
+        if look and self._last and self._last[1] and not look.continues(self._last[1]):
+            self._end_track(spliced=True)
+        self._last = (seen, look)
+        self._track = self._track or Track(self._models, time_ms)
+        self._track.add(seen, time_ms, moving)
+
+    def _end_track(self, spliced: bool) -> None:
+        """Evidence for `live` goes with the track. Evidence of an attack stays."""
+        if self._track:
+            self._attack, self._track = self._attack_evidence(), None
+            # A recording that jumps from one face to another has been edited.
+            self._spliced |= spliced and self._options.recorded
+
+    def _attack_evidence(self) -> Evidence | None:
+        evidence = self._track.evidence if self._track else None
+        failed = evidence if evidence and evidence.score < self._threshold else None
+        return weakest(self._attack, failed)
+
+    def _progress(self) -> float:
+        """One when the evidence suffices."""
+        if self._attack:
+            return 1.0
+        evidence = self._track.evidence if self._track else None
+        if self._track is None or evidence is None:
+            return 0.0
+        margin = evidence.log_odds - math.log(self._threshold / (1 - self._threshold))
+        needed = _EARLY_READINGS if abs(margin) >= _EARLY_MARGIN else STRETCH
+        lacking = evidence.score >= self._threshold and bool(self._track.shortcomings)
+        return min(self._track.readings / needed, 0.9 if lacking else 1.0)
+
+    def _shortcomings(self) -> tuple[ReasonCode, ...]:
+        if self._last is None:
+            return (ReasonCode.NO_FACE if self._analyzed else ReasonCode.NOT_ENOUGH_FRAMES,)
+        if self._options.kind == "image":
+            still = (ReasonCode.NOT_ENOUGH_FRAMES,) if self._options.require_motion else ()
+            return self._last[0].faults + still
+        if self._track is None or self._spliced:
+            return (ReasonCode.TRACK_LOST,)
+        return self._track.shortcomings
+
+    def result(self) -> Result:
+        """The verdict on the frames so far."""
+        track, options, spec = self._track, self._options, self._models.bundle.spec
+        if track:
+            track.finish()
+        attack, reasons = self._attack_evidence(), self._shortcomings()
+        verdict: Verdict = "spoof" if attack else "retry" if reasons else "live"
+        evidence = attack or (track.evidence if track else None)
+        if evidence is None and track and track.unusable:
+            evidence = Evidence.of([track.unusable])
+        shown, interval = (evidence.weakest, evidence.interval) if evidence else (None, None)
+        if track and not attack:
+            shown = track.best or shown
+            interval = Interval(start_ms=track.start_ms, end_ms=track.end_ms)
+        return Result(
+            request_id=uuid.uuid4().hex,
+            verdict=verdict,
+            score=evidence.score if evidence else None,
+            threshold=self._threshold,
+            security=options.security,
+            reasons=tuple(map(Reason.of, reasons)),
+            face=shown.capture.shown if shown else None,
+            face_count=shown.capture.face_count if shown else 0,
+            signals=evidence.signals if evidence else Signals(),
+            media=Media(
+                kind=options.kind,
+                width=self._size[0],
+                height=self._size[1],
+                frames_analyzed=self._analyzed,
+            ),
+            interval=None if options.kind == "image" else interval,
+            model=ModelName(name=spec.name, version=spec.version),
+            maps=maps_of(shown.frame, evidence.temporal)
+            if options.explain and shown and evidence
+            else None,
+            best_frame=portrait(shown.capture) if options.best_frame and shown else None,
+            elapsed_ms=round((time.perf_counter() - self._started) * 1000, 2),
+        )

@@ -1,0 +1,114 @@
+"""One unbroken sight of one face: which of its frames are scored, and what they add up to."""
+
+import math
+from collections import Counter, deque
+
+from livegate.inference.temporal import TemporalScore
+from livegate.liveness.capture import Capture
+from livegate.liveness.evidence import Evidence, Reading, weakest
+from livegate.liveness.models import Models
+from livegate.liveness.result import ReasonCode
+from livegate.vision.geometry import Pixels
+from livegate.vision.motion import DISTINCT_VIEWS, Motion
+
+STRETCH = 4
+"""Readings that are judged together. The track is as live as its weakest such stretch."""
+
+_READING_EVERY_MS = 350
+_CLEAR_ATTACK_LOG_ODDS = -3.0
+
+
+def is_clear_attack(capture: Capture, log_odds: float) -> bool:
+    """Whether a poor capture is an attack beyond doubt. The models cannot judge a grey one."""
+    return log_odds <= _CLEAR_ATTACK_LOG_ODDS and ReasonCode.NO_COLOR not in capture.faults
+
+
+class Track:
+    """Its memory is bounded: a window of frames, a stretch of readings, and two more."""
+
+    def __init__(self, models: Models, start_ms: float) -> None:
+        self._models = models
+        self.start_ms = self.end_ms = start_ms
+        self.best: Reading | None = None
+        """The reading of a good capture that looks the most live."""
+        self.unusable: Reading | None = None
+        """The last reading of a poor capture that was no clear attack."""
+        self._good_frames = 0
+        self._faults: Counter[ReasonCode] = Counter()
+        self._motion = Motion()
+        self._window: deque[tuple[float, Pixels]] = deque()
+        self._stretch: deque[Reading] = deque(maxlen=STRETCH)
+        self._weakest_stretch: Evidence | None = None
+        self._read_ms = self._read_good_ms = -math.inf
+        self._pending: Capture | None = None
+
+    def add(self, capture: Capture, time_ms: float, moving: bool) -> None:
+        """`moving` is false for a photo, which has no motion to look for."""
+        self.end_ms, self._pending = time_ms, capture
+        self._faults.update(capture.faults)
+        self._keep_in_window(capture.pixels, time_ms)
+        if not capture.faults:
+            self._good_frames += 1
+            if moving:
+                with self._models.observer.timing("quality"):
+                    self._motion.add(capture.pixels, capture.face.box)
+        if time_ms - (self._read_ms if capture.faults else self._read_good_ms) >= _READING_EVERY_MS:
+            self._read(capture)
+
+    def finish(self) -> None:
+        """Read the last frame too if the track is short, so that two readings speak for it."""
+        if self._pending and len(self._stretch) < 2:
+            self._read(self._pending)
+
+    @property
+    def readings(self) -> int:
+        """How many readings count, up to a full stretch."""
+        return len(self._stretch)
+
+    @property
+    def evidence(self) -> Evidence | None:
+        return self._weakest_stretch or (Evidence.of(self._stretch) if self._stretch else None)
+
+    @property
+    def shortcomings(self) -> tuple[ReasonCode, ...]:
+        """Why this track cannot yet show a live person, whatever its score."""
+        if self._good_frames < DISTINCT_VIEWS:
+            usual = tuple(code for code, _ in self._faults.most_common(2))
+            return usual or (ReasonCode.NOT_ENOUGH_FRAMES,)
+        return () if self._motion.seen else (ReasonCode.FROZEN_FRAMES,)
+
+    def _read(self, capture: Capture) -> None:
+        with self._models.observer.timing("frame"):
+            frame = self._models.frame.score(capture.pixels, capture.face.box)
+        reading = Reading(self.end_ms, capture, frame, self._score_window(capture))
+        self._read_ms, self._pending = self.end_ms, None
+        if not capture.faults:
+            self._read_good_ms = self.end_ms
+            if self.best is None or frame.log_odds > self.best.frame.log_odds:
+                self.best = reading
+        elif not is_clear_attack(capture, frame.log_odds):
+            self.unusable = reading
+            return
+        self._stretch.append(reading)
+        if len(self._stretch) == STRETCH:
+            self._weakest_stretch = weakest(self._weakest_stretch, Evidence.of(self._stretch))
+
+    def _keep_in_window(self, pixels: Pixels, time_ms: float) -> None:
+        if temporal := self._models.temporal:
+            self._window.append((time_ms, pixels))
+            reach_ms = (temporal.spec.window_frames - 0.5) * temporal.spec.spacing_ms
+            while self._window[0][0] < time_ms - reach_ms:
+                self._window.popleft()
+
+    def _score_window(self, capture: Capture) -> TemporalScore | None:
+        """EulerNet's answer, if a different frame lies near each of the window's times."""
+        temporal = self._models.temporal
+        if temporal is None:
+            return None
+        spec, held = temporal.spec, self._window
+        wanted = [self.end_ms - back * spec.spacing_ms for back in range(spec.window_frames)][::-1]
+        nearest = [min(held, key=lambda frame: abs(frame[0] - time_ms)) for time_ms in wanted]
+        if len({time_ms for time_ms, _ in nearest}) < spec.window_frames:
+            return None
+        with self._models.observer.timing("temporal"):
+            return temporal.score([pixels for _, pixels in nearest], capture.face.box)
