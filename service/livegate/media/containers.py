@@ -1,4 +1,7 @@
-"""Checks on a clip's structure that FFmpeg does not make: it plays what is left of a cut file."""
+"""Checks on a clip's structure that FFmpeg does not make.
+
+It plays what is left of a cut file, and indexes as many samples as an MP4 claims to have.
+"""
 
 import os
 import struct
@@ -10,7 +13,9 @@ from livegate.media.formats import AVI, MATROSKA, MP4, ClipFormat
 
 _SEGMENT = b"\x18\x53\x80\x67"
 _PARENT_BOXES = {b"moov", b"trak", b"mdia", b"minf", b"stbl", b"moof", b"traf"}
+_COUNT_OFFSETS = {b"stsz": 8, b"stz2": 8, b"trun": 4}
 _MAX_BOXES = 100_000
+_MAX_SAMPLES = 8_000_000  # Uncompressed sound has 48,000 a second.
 
 
 def check_container(file: BinaryIO, format: ClipFormat) -> None:
@@ -19,6 +24,8 @@ def check_container(file: BinaryIO, format: ClipFormat) -> None:
     declared = {MP4: _mp4_size, MATROSKA: _matroska_size, AVI: _avi_size}[format](file, size)
     if declared > size:
         raise Undecodable(f"the {format.name} clip is truncated: its end is missing")
+    if format is MP4 and (samples := _mp4_samples(file, size)) > min(size, _MAX_SAMPLES):
+        raise TooLarge(f"the clip is too long: it declares {samples:,} video and sound samples")
 
 
 def _avi_size(file: BinaryIO, size: int) -> int:
@@ -41,6 +48,14 @@ def _matroska_size(file: BinaryIO, size: int) -> int:
 def _mp4_size(file: BinaryIO, size: int) -> int:
     ends = (end for kind, end in _boxes(file, size) if kind in (b"moov", b"moof", b"mdat"))
     return max(ends, default=size)
+
+
+def _mp4_samples(file: BinaryIO, size: int) -> int:
+    return sum(
+        int.from_bytes(file.read(_COUNT_OFFSETS[kind] + 4)[-4:])
+        for kind, _ in _boxes(file, size)
+        if kind in _COUNT_OFFSETS
+    )
 
 
 def _boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:

@@ -1,5 +1,6 @@
 """Photos: Pillow reads every header, and the pixels of everything but plain JPEG."""
 
+import ctypes
 import io
 import pkgutil
 import re
@@ -34,6 +35,9 @@ _SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e][\x01-\x04]")
 
 # Pillow warns about damaged metadata, and its warnings can quote the upload.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.\w+ImagePlugin")
+# libtiff prints its errors, and Pillow has no switch for that. Windows builds hide the symbol.
+with suppress(AttributeError, OSError):
+    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 
 def open_photo(data: bytes, format: PhotoFormat, limits: MediaLimits) -> Picture:

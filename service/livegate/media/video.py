@@ -13,7 +13,7 @@ from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
 from livegate.errors import TooLarge, Undecodable, UnsupportedMedia
-from livegate.media.formats import ClipFormat
+from livegate.media.formats import AVI, ClipFormat
 from livegate.media.limits import MediaLimits, check_pixels
 from livegate.media.picture import UPRIGHT, Orientation, Picture
 from livegate.media.video_color import frame_to_rgb
@@ -53,7 +53,8 @@ def decode_video(
     with _open(file, format, limits) as (container, stream):
         reformatter = VideoReformatter()
         orientation = None
-        for count, (time_ms, frame) in enumerate(_timed(container.decode(stream)), start=1):
+        frames = _timed(container.decode(stream), format)
+        for count, (time_ms, frame) in enumerate(frames, start=1):
             _check_length(count, 0, limits)  # One packet can hold many frames.
             if frame.is_corrupt:
                 raise Undecodable(f"the clip is corrupt at {time_ms / 1000:.1f} s")
@@ -109,11 +110,13 @@ def _check_length(frames: int, seconds: float, limits: MediaLimits) -> None:
         raise TooLarge(f"the clip is longer than the limit of {limits.max_clip_frames} frames")
 
 
-def _timed(frames: Iterator[av.VideoFrame]) -> Iterator[tuple[float, av.VideoFrame]]:
+def _timed(
+    frames: Iterator[av.VideoFrame], format: ClipFormat
+) -> Iterator[tuple[float, av.VideoFrame]]:
     """Times from 0. A clock that stops or goes back is carried on, so that it hides no frame."""
     offset_ms, last_ms = None, -_UNTIMED_FRAME_MS
     for frame in frames:
-        stamp = frame.best_effort_timestamp
+        stamp = frame.dts if format is AVI else frame.pts  # AVI stores no presentation times.
         stamp_ms = float(stamp * frame.time_base * 1000) if stamp and frame.time_base else 0.0
         if offset_ms is None or stamp_ms + offset_ms <= last_ms:
             offset_ms = last_ms + _UNTIMED_FRAME_MS - stamp_ms
