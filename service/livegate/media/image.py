@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import logging
 import pkgutil
 import re
 import warnings
@@ -10,7 +11,7 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 import simplejpeg
-from PIL import Image
+from PIL import Image, _imaging
 
 from livegate.errors import LivegateError, TooLarge, Undecodable, UnsupportedMedia
 from livegate.media.formats import HEIC, JPEG, TIFF, PhotoFormat
@@ -33,11 +34,13 @@ _ORIENTATIONS = {
 _MAX_SCANS = 100
 _SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e][\x01-\x04]")
 
-# Pillow warns about damaged metadata, and its warnings can quote the upload.
+# Pillow reports damage and size in words that can quote the upload; our errors replace them.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.\w+ImagePlugin")
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+logging.getLogger("PIL.TiffImagePlugin").setLevel(logging.CRITICAL)
 # libtiff prints its errors, and Pillow has no switch for that. Windows builds hide the symbol.
 with suppress(AttributeError, OSError):
-    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
+    ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)
 
 
 def open_photo(data: bytes, format: PhotoFormat, limits: MediaLimits) -> Picture:

@@ -56,6 +56,7 @@ def yuv_frame(signal, matrix, *, full_range=False, bits=8, **tags):
         ("3gp", "mpeg4", {}),
         ("webm", "libvpx", {"muxer": BROWSER}),
         ("webm", "libvpx-vp9", {}),
+        ("mp4", "libsvtav1", {}),
         ("matroska", "libx264", {"muxer": BROWSER}),
         ("avi", "mjpeg", {"pix_fmt": "yuvj420p"}),
         ("avi", "libx264", {"max_b_frames": 0}),
