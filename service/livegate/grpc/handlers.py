@@ -1,0 +1,128 @@
+"""The methods of livegate.v1.LivenessService."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TypeVar
+
+import grpc
+from google.protobuf.message import DecodeError, Message
+
+from livegate.errors import BadRequest, LivegateError
+from livegate.grpc.messages import event_message, fields_of, payload_of, plain
+from livegate.grpc.status import status_of
+from livegate.liveness.result import Update
+from livegate.serving.call import Call, CallerGone, Interface, within
+from livegate.serving.inputs import Capture, CheckOptions, Frame, StreamOptions
+from livegate.serving.service import Service
+from livegate.serving.stream import Item
+from livegate.serving.tokens import TokenRequest
+from livegate.v1 import liveness_pb2 as pb
+
+M = TypeVar("M", bound=Message)
+Context = grpc.aio.ServicerContext[bytes, bytes]
+
+SERVICE_NAME: str = pb.DESCRIPTOR.services_by_name["LivenessService"].full_name
+
+
+def handlers(service: Service) -> grpc.GenericRpcHandler:
+    """Every method reads and parses its own requests, which is the same on the wire.
+
+    So a call is admitted before its upload is read, and a malformed message is `bad_request`.
+    """
+
+    def respond(
+        interface: Interface, handle: Callable[[Service, Call, Context], Awaitable[Message]]
+    ) -> Callable[[object, Context], Awaitable[bytes]]:
+        async def method(_requests: object, context: Context) -> bytes:
+            metadata = context.invocation_metadata() or ()
+            headers = {name: value for name, value in metadata if isinstance(value, str)}
+            try:
+                with service.call(interface, headers) as call:
+                    return (await handle(service, call, context)).SerializeToString()
+            except LivegateError as error:
+                status = status_of(error)
+            except CallerGone:
+                status = grpc.StatusCode.CANCELLED, "the caller has gone"
+            await context.abort(*status)
+
+        return method
+
+    async def stream(requests: object, context: Context) -> None:
+        await context.write(await respond("grpc_stream", _stream)(requests, context))
+
+    methods: dict[str, grpc.RpcMethodHandler[object, bytes]] = {
+        "Check": grpc.stream_unary_rpc_method_handler(respond("grpc_check", _check)),
+        "CreateToken": grpc.stream_unary_rpc_method_handler(respond("token", _create_token)),
+        "Stream": grpc.stream_stream_rpc_method_handler(stream),
+    }
+    return grpc.method_handlers_generic_handler(SERVICE_NAME, methods)
+
+
+async def _check(service: Service, call: Call, context: Context) -> pb.CheckResponse:
+    service.admit_check(call)
+    # gRPC hands over a message only when it is whole, so bound how many are arriving.
+    call.hold(service.checks)
+    data = await _only_request(context, service.settings.max_upload_seconds)
+    call.hold(service.upload_bytes, len(data))
+    request = _parse(pb.CheckRequest, data)
+    del data
+    options = CheckOptions.parse(fields_of(request, *CheckOptions.model_fields))
+    answer = await service.check(call, partial(_capture, request), options)
+    return event_message(pb.CheckResponse, answer)
+
+
+async def _stream(service: Service, call: Call, context: Context) -> pb.StreamResponse:
+    call.credential = call.credential or ""  # no message can bring one, so do not wait for it
+    return event_message(pb.StreamResponse, await service.stream(call, _Channel(context)))
+
+
+async def _create_token(service: Service, call: Call, context: Context) -> pb.CreateTokenResponse:
+    service.admit_token(call)
+    data = await _only_request(context, service.settings.max_idle_seconds)
+    request = TokenRequest.parse(fields_of(_parse(pb.CreateTokenRequest, data)))
+    return pb.CreateTokenResponse(**plain(service.create_token(call, request)))
+
+
+class _Channel:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    async def receive(self) -> Item:
+        data = await self._context.read()
+        if not isinstance(data, bytes):
+            return None
+        request = _parse(pb.StreamRequest, data)
+        if request.HasField("config"):
+            return StreamOptions.parse(fields_of(request.config))
+        if request.HasField("frame"):
+            return Frame(request.frame.time_ms, payload_of(request.frame.picture))
+        raise BadRequest("expected either config or frame")
+
+    async def send(self, update: Update) -> None:
+        try:
+            await self._context.write(event_message(pb.StreamResponse, update).SerializeToString())
+        except grpc.aio.InternalError:
+            raise CallerGone from None
+
+
+def _capture(request: pb.CheckRequest) -> Capture:
+    return Capture(
+        media=[payload_of(request.media)] if request.HasField("media") else [],
+        frames=[payload_of(frame) for frame in request.frames],
+        **fields_of(request, "interval_ms"),
+    )
+
+
+async def _only_request(context: Context, max_seconds: float) -> bytes:
+    async with within(max_seconds, "the upload"):
+        data = await context.read()
+    if not isinstance(data, bytes):
+        raise BadRequest("no request arrived")
+    return data
+
+
+def _parse(kind: type[M], data: bytes) -> M:
+    try:
+        return kind.FromString(data)
+    except DecodeError:
+        raise BadRequest(f"the message is not a valid {kind.__name__}") from None
