@@ -1,0 +1,1 @@
+"""From folders, a CSV or a published data set to a manifest."""
