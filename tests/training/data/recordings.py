@@ -1,31 +1,22 @@
 """Miniature data sets, and the training commands as a user runs them."""
 
-import io
 from functools import cache
 
-import av
 import numpy as np
 import typer
-from PIL import Image
 from typer.testing import CliRunner
+
+from tests import samples
 
 
 def video(frames, fps=30):
-    file = io.BytesIO()
-    with av.open(file, "w", format="mp4") as container:
-        height, width = frames[0].shape[:2]
-        stream = container.add_stream("mpeg4", fps, bit_rate=8_000_000, width=width, height=height)
-        for rgb in frames:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
-        container.mux(stream.encode())
-    return file.getvalue()
+    return samples.clip(frames, times_ms=[round(1000 * n / fps) for n in range(len(frames))])
 
 
 @cache
 def _blank(is_photo):
-    rgb, file = np.full((64, 64, 3), 128, np.uint8), io.BytesIO()
-    Image.fromarray(rgb).save(file, "JPEG")
-    return file.getvalue() if is_photo else video([rgb, rgb])
+    rgb = np.full((64, 64, 3), 128, np.uint8)
+    return samples.photo(rgb) if is_photo else video([rgb, rgb])
 
 
 def lay_out(root, paths):

@@ -50,14 +50,14 @@ def test_a_manifest_from_a_windows_editor_reads_like_a_clean_one(tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (BOB | {"label": "Real"}, "stills.jsonl, line 3: label: .*'live' or 'spoof', not \"Real\""),
+        (BOB | {"label": "Real"}, "stills.jsonl, line 3: label: .*'live' or 'spoof', not 'Real'"),
         ({"path": "b.jpg"}, "line 3: source: Field required"),
         (BOB | {"faces": [FACE | {"box": [0, 0, 0, 5]}]}, "line 3: faces.0.box.2: .*than 0"),
         (BOB | {"faces": [FACE | {"landmarks": [[1, 1]]}]}, "line 3: faces.0.landmarks: .*5"),
         (BOB | {"peers": {"p": float("nan")}}, "line 3: peers.p"),
         ('{"path": "live\\a.jpg"}', "line 3: Invalid JSON.*write paths with /"),
         ("[1]", "line 3: the whole"),
-        (BOB | {"group": "ann"}, r"'ann' is in both train \(live/a.jpg\) and dev \(live/b.jpg\)"),
+        (BOB | {"group": "Ann "}, r"'Ann ' is in both train \(live/a.jpg\) and dev \(live/b.jpg\)"),
         (BOB | {"path": "live/a.jpg"}, "live/a.jpg is listed twice"),
     ],
 )

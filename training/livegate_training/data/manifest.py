@@ -1,6 +1,6 @@
 """A data set on disk: `stills.jsonl`, `clips.jsonl` and `depth.npz` in one folder."""
 
-import json
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -181,9 +181,11 @@ def parse(model: type[Model], text: str, where: str | Path) -> Model:
         first = error.errors()[0]
         if first["type"] == "json_invalid":
             hint = " (write paths with / or \\\\)" if "escape" in first["msg"] else ""
-            raise DataError(f"{where}: {first['msg']}{hint}") from error
+            raise DataError(
+                f"{where}: {first['msg'].replace('line 1 column', 'column')}{hint}"
+            ) from error
         field = ".".join(map(str, first["loc"]))
-        found = "" if first["type"] == "missing" else f", not {json.dumps(first['input']):.60}"
+        found = "" if first["type"] == "missing" else f", not {first['input']!r:.60}"
         raise DataError(f"{where}: {field or 'the whole'}: {first['msg']}{found}") from error
 
 
@@ -205,11 +207,16 @@ def _read(model: type[Model], path: Path) -> Iterator[Model]:
             yield parse(model, line, f"{path}, line {number}")
 
 
+def person_name(text: str) -> str:
+    """One spelling for `Zoë`, `ZOË ` and the decomposed form that macOS gives to folders."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
 def _refuse_leaks(recordings: Iterable[Recording]) -> None:
     people: dict[str, Recording] = {}
     files: dict[str, Recording] = {}
     for recording in recordings:
-        first = people.setdefault(recording.group, recording)
+        first = people.setdefault(person_name(recording.group), recording)
         if first.split != recording.split:
             raise DataError(
                 f"the person {recording.group!r} is in both {first.split} ({first.path}) and "

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from livegate.errors import BadRequest
 from livegate.media import Picture, open_media
-from livegate_training.data.importers.listing import Entry, Listing, person_name
+from livegate_training.data.importers.listing import Entry, Listing
 from livegate_training.data.importers.splitting import DEV_FROM_TRAIN, deal
-from livegate_training.data.manifest import LABELS, Clip, Label, Manifest, Split, Still
+from livegate_training.data.manifest import LABELS, Clip, Label, Manifest, Split, Still, person_name
 from livegate_training.data.reading import LIMITS, read_each
 from livegate_training.errors import DataError
 
@@ -112,15 +112,15 @@ def _splits(
     needs_dev: bool,
 ) -> dict[str, Split]:
     """Everyone's split. Those in `base` never move, since a model may have seen them."""
-    settled = {recording.group: recording.split for recording in base.recordings}
+    settled = {person_name(recording.group): recording.split for recording in base.recordings}
     labels: dict[str, set[Label | None]] = defaultdict(set)
     for recording in (*base.recordings, *stated, *unstated):
-        labels[recording.group].add(recording.label)
+        labels[person_name(recording.group)].add(recording.label)
     people = {name: frozenset(LABELS).intersection(classes) for name, classes in labels.items()}
     lacks_dev = needs_dev and not unstated and all(one.split != "dev" for one in stated)
     if lacks_dev:  # An earlier import may have moved some of this train's people to dev.
         stated = [one for one in stated if (one.split, settled.get(one.group)) != ("train", "dev")]
-    placed = {one.group: one.split for one in _extended(base, stated).recordings}
+    placed = {person_name(one.group): one.split for one in _extended(base, stated).recordings}
     movable = {name for name in placed if placed[name] == "train"} - settled.keys()
     if lacks_dev and movable:
         notes.append("No dev split is given, so about a fifth of train's people go to dev.")

@@ -1,7 +1,6 @@
 """What an importer finds: files with whatever their layout says about them."""
 
 import os
-import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -39,11 +38,6 @@ class Listing:
     entries: list[Entry] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-
-def person_name(text: str) -> str:
-    """One spelling for `Zoë`, `ZOË ` and the decomposed form that macOS gives to folders."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def files_under(root: Path, skipped: list[Skipped]) -> list[Path]:
