@@ -1,5 +1,6 @@
 """Clients of a livegate server, over gRPC. They answer and fail as the library does."""
 
+import asyncio
 import os
 import threading
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
@@ -9,9 +10,9 @@ from typing import Any, Self, TypedDict, Unpack, cast
 
 import grpc
 
-from livegate.errors import BadRequest, Unauthorized
+from livegate.errors import BadRequest, Unauthorized, Unavailable
 from livegate.grpc.messages import Event, event_of, fields_of, payload_message, plain
-from livegate.grpc.status import error_of
+from livegate.grpc.status import error_of, error_with
 from livegate.inference.bundle import Security
 from livegate.liveness.result import Result, Update
 from livegate.media import MediaLimits, Source, open_picture
@@ -22,6 +23,7 @@ from livegate.v1.liveness_pb2_grpc import LivenessServiceStub
 
 TimedFrame = tuple[float, Source]
 
+_NO_RESULT = "the stream ended with no result"
 _CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", 64 * 1024 * 1024),
     ("grpc.lb_policy_name", "round_robin"),  # over every address that the name resolves to
@@ -66,16 +68,6 @@ class _Base:
             self._channel = self._grpc.insecure_channel(address, _CHANNEL_OPTIONS)
         self._stub: Any = LivenessServiceStub(self._channel)
 
-    def _check(
-        self, source: Source | list[Source], interval_ms: float | None, options: Options
-    ) -> Any:
-        request = pb.CheckRequest(interval_ms=interval_ms, **plain(CheckOptions.parse(options)))
-        if isinstance(source, list):
-            request.frames.extend(map(_payload, source))
-        else:
-            request.media.CopyFrom(_payload(source))
-        return self._stub.Check(request, **self._call_options())
-
     def _create_token(self, options: TokenOptions) -> Any:
         request = pb.CreateTokenRequest(**plain(TokenRequest.parse(options)))
         return self._stub.CreateToken(request, **self._call_options())
@@ -99,8 +91,9 @@ class Client(_Base):
         **options: Unpack[Options],
     ) -> Result:
         """Judge a photo, a clip, or a list of photos as a burst."""
+        request = _check_request(source, interval_ms, options)
         with _our_errors():
-            return _result(self._check(source, interval_ms, options))
+            return _result(self._stub.Check(request, **self._call_options()))
 
     def stream(
         self,
@@ -139,6 +132,8 @@ class Client(_Base):
                     if not isinstance(event, Update):
                         break
                     yield event
+                else:
+                    raise Unavailable(_NO_RESULT)
         finally:
             call.cancel()
             # Let the read in progress end, so that the caller can release its camera.
@@ -174,8 +169,9 @@ class AsyncClient(_Base):
         interval_ms: float | None = None,
         **options: Unpack[Options],
     ) -> Result:
+        request = await asyncio.to_thread(_check_request, source, interval_ms, options)
         with _our_errors():
-            return _result(await self._check(source, interval_ms, options))
+            return _result(await self._stub.Check(request, **self._call_options()))
 
     async def stream(
         self,
@@ -204,6 +200,7 @@ class AsyncClient(_Base):
                     yield event
                     if not isinstance(event, Update):
                         return
+                raise Unavailable(_NO_RESULT)
         finally:
             call.cancel()
 
@@ -219,6 +216,15 @@ class AsyncClient(_Base):
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+
+def _check_request(
+    source: Source | list[Source], interval_ms: float | None, options: Options
+) -> pb.CheckRequest:
+    fields = plain(CheckOptions.parse(options))
+    if isinstance(source, list):
+        return pb.CheckRequest(frames=map(_payload, source), interval_ms=interval_ms, **fields)
+    return pb.CheckRequest(media=_payload(source), **fields)
 
 
 def _payload(source: Source) -> pb.Payload:
@@ -247,6 +253,8 @@ def _event(response: pb.StreamResponse, failures: list[Exception]) -> Event:
     """Frames that failed midway must not pass for a stream that ended."""
     if failures:
         raise failures[0]
+    if response.HasField("error"):
+        raise error_with(response.error.code, response.error.detail)
     return event_of(response)
 
 

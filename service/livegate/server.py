@@ -16,7 +16,7 @@ from livegate.serving.service import Service
 from livegate.settings import Settings
 
 _POLL_SECONDS = 0.05
-_FLUSH_SECONDS = 1.0
+_FLUSH_SECONDS = 1
 
 
 def serve(settings: Settings) -> None:
@@ -54,20 +54,28 @@ async def _run(service: Service) -> None:
     )
 
     logs.log("draining", signal=(await signals.get()).name)
+    await _drain(service, http, grpc, hurry=lambda: not signals.empty())
+
+
+async def _drain(
+    service: Service, http: HttpListener, grpc: GrpcListener, hurry: Callable[[], bool]
+) -> None:
+    async def wait(deadline: float, done: Callable[[], bool]) -> None:
+        while not done() and not hurry() and time.monotonic() < deadline:
+            await asyncio.sleep(_POLL_SECONDS)
+
+    settings = service.settings
     service.state = "draining"
     await grpc.set_serving(False)
     http.retire_connections()
     # Balancers need time to notice; until then, serve whatever they send.
-    await _wait(settings.shutdown_delay_seconds, until=lambda: not signals.empty())
+    await wait(time.monotonic() + settings.shutdown_delay_seconds, lambda: False)
 
     service.state = "closing"
+    deadline = time.monotonic() + settings.shutdown_seconds
     grpc_stopping = asyncio.create_task(grpc.stop(settings.shutdown_seconds))
-    await _wait(settings.shutdown_seconds, lambda: not service.calls.used or not signals.empty())
+    await wait(deadline, lambda: not service.sessions.used)
+    http.stop_accepting()
+    await wait(deadline, lambda: not service.calls.used)
     logs.log("stopping", unfinished=service.calls.used)
     await asyncio.gather(http.stop(_FLUSH_SECONDS), grpc.stop(_FLUSH_SECONDS), grpc_stopping)
-
-
-async def _wait(seconds: float, until: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + seconds
-    while not until() and time.monotonic() < deadline:
-        await asyncio.sleep(_POLL_SECONDS)

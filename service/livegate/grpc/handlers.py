@@ -1,13 +1,14 @@
 """The methods of livegate.v1.LivenessService."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
 import grpc
 from google.protobuf.message import DecodeError, Message
 
-from livegate.errors import BadRequest, LivegateError
+from livegate.errors import BadRequest, LivegateError, TimedOut
 from livegate.grpc.messages import event_message, fields_of, payload_of, plain
 from livegate.grpc.status import status_of
 from livegate.liveness.result import Update
@@ -20,6 +21,7 @@ from livegate.v1 import liveness_pb2 as pb
 
 M = TypeVar("M", bound=Message)
 Context = grpc.aio.ServicerContext[bytes, bytes]
+_Handler = Callable[[Service, Call, Context], Awaitable[Message]]
 
 SERVICE_NAME: str = pb.DESCRIPTOR.services_by_name["LivenessService"].full_name
 
@@ -30,29 +32,36 @@ def handlers(service: Service) -> grpc.GenericRpcHandler:
     So a call is admitted before its upload is read, and a malformed message is `bad_request`.
     """
 
-    def respond(
-        interface: Interface, handle: Callable[[Service, Call, Context], Awaitable[Message]]
-    ) -> Callable[[object, Context], Awaitable[bytes]]:
-        async def method(_requests: object, context: Context) -> bytes:
-            metadata = context.invocation_metadata() or ()
-            headers = {name: value for name, value in metadata if isinstance(value, str)}
+    async def answer(interface: Interface, handle: _Handler, context: Context) -> Message:
+        metadata = context.invocation_metadata() or ()
+        headers = {name: value for name, value in metadata if isinstance(value, str)}
+        with service.call(interface, headers) as call:
+            return await handle(service, call, context)
+
+    async def unary(interface: Interface, handle: _Handler, _: object, context: Context) -> bytes:
+        try:
+            return (await answer(interface, handle, context)).SerializeToString()
+        except LivegateError as error:
+            status = status_of(error)
+        await context.abort(*status)
+
+    async def stream(_: object, context: Context) -> None:
+        status = None
+        with suppress(CallerGone, TimedOut):
             try:
-                with service.call(interface, headers) as call:
-                    return (await handle(service, call, context)).SerializeToString()
+                final = await answer("grpc_stream", _stream, context)
             except LivegateError as error:
+                final = pb.StreamResponse(error=pb.Error(code=error.code, detail=error.detail))
                 status = status_of(error)
-            except CallerGone:
-                status = grpc.StatusCode.CANCELLED, "the caller has gone"
-            await context.abort(*status)
-
-        return method
-
-    async def stream(requests: object, context: Context) -> None:
-        await context.write(await respond("grpc_stream", _stream)(requests, context))
+            async with within(service.settings.max_idle_seconds, "reading the result"):
+                await _write(context, final)
+            if status is None:
+                return
+        await context.abort(*status or status_of(TimedOut("the result was not read")))
 
     methods: dict[str, grpc.RpcMethodHandler[object, bytes]] = {
-        "Check": grpc.stream_unary_rpc_method_handler(respond("grpc_check", _check)),
-        "CreateToken": grpc.stream_unary_rpc_method_handler(respond("token", _create_token)),
+        "Check": grpc.stream_unary_rpc_method_handler(partial(unary, "grpc_check", _check)),
+        "CreateToken": grpc.stream_unary_rpc_method_handler(partial(unary, "token", _create_token)),
         "Stream": grpc.stream_stream_rpc_method_handler(stream),
     }
     return grpc.method_handlers_generic_handler(SERVICE_NAME, methods)
@@ -99,10 +108,14 @@ class _Channel:
         raise BadRequest("expected either config or frame")
 
     async def send(self, update: Update) -> None:
-        try:
-            await self._context.write(event_message(pb.StreamResponse, update).SerializeToString())
-        except grpc.aio.InternalError:
-            raise CallerGone from None
+        await _write(self._context, event_message(pb.StreamResponse, update))
+
+
+async def _write(context: Context, response: Message) -> None:
+    try:
+        await context.write(response.SerializeToString())
+    except grpc.aio.InternalError:
+        raise CallerGone from None
 
 
 def _capture(request: pb.CheckRequest) -> Capture:

@@ -20,8 +20,12 @@ def status_of(error: LivegateError) -> tuple[grpc.StatusCode, str]:
     return grpc.StatusCode[error.grpc_status], f"{error.code}: {error.detail}"
 
 
+def error_with(code: str, detail: str) -> LivegateError:
+    return _BY_CODE.get(code, LivegateError)(detail)
+
+
 def error_of(status: grpc.StatusCode, details: str) -> LivegateError:
     code, _, detail = details.partition(": ")
     if code in _BY_CODE:
-        return _BY_CODE[code](detail)
+        return error_with(code, detail)
     return _BY_STATUS.get(status, LivegateError)(details)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request, Response, WebSocket
 from pydantic import BaseModel
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from livegate.errors import BadRequest, LivegateError
 from livegate.http import openapi
@@ -23,6 +24,7 @@ from livegate.serving.tokens import TokenRequest
 
 T = TypeVar("T")
 
+_CHECK_PATH = "/v1/liveness"
 _FORM_OVERHEAD_BYTES = 64 * 1024
 _MAX_TOKEN_REQUEST_BYTES = 4096
 
@@ -35,7 +37,8 @@ class ModelInfo(BundleSpec):
     require_motion: bool
 
 
-def add_api(app: FastAPI, service: Service) -> None:
+def add_api(app: FastAPI, service: Service) -> ASGIApp:
+    """Return the app behind a short cut to the check, which needs none of its layers."""
     settings = service.settings
 
     async def respond(
@@ -53,7 +56,7 @@ def add_api(app: FastAPI, service: Service) -> None:
             return Response(status_code=499)
         return Response(answer.model_dump_json(), headers=headers, media_type="application/json")
 
-    @app.post("/v1/liveness", **openapi.CHECK)
+    @app.post(_CHECK_PATH, **openapi.CHECK)
     async def check(request: Request) -> Response:
         """Judge one photo, clip or burst. The content decides which it is."""
 
@@ -101,6 +104,13 @@ def add_api(app: FastAPI, service: Service) -> None:
     @app.websocket("/v1/liveness/stream")
     async def stream(socket: WebSocket) -> None:
         await serve_stream(socket, service)
+
+    async def short_cut(scope: Scope, receive: Receive, send: Send) -> None:
+        is_check = scope.get("method") == "POST" and scope["path"] == _CHECK_PATH
+        answer = await check(Request(scope, receive)) if is_check else app
+        await answer(scope, receive, send)
+
+    return short_cut
 
 
 async def _unless_gone(request: Request, work: Coroutine[Any, Any, T]) -> T:

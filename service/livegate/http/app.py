@@ -2,13 +2,14 @@
 
 from importlib import metadata, resources
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
 
 from livegate.errors import BadRequest, LivegateError, Unavailable
 from livegate.http import openapi
@@ -21,20 +22,24 @@ from livegate.serving.service import Service
 _WEB = resources.files("livegate") / "web"
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service) -> ASGIApp:
     app = FastAPIOffline(
         title="livegate",
         summary="Face anti-spoofing for sign-ups and kiosks.",
         version=metadata.version("livegate"),
         redoc_url=None,
+        # FastAPI's exporters would send out exceptions' text, which may quote an upload.
+        telemetry=dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False),
     )
-    add_api(app, service)
+    api = add_api(app, service)
 
+    @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz")
     async def health() -> dict[str, str]:
         """200 while the process answers."""
         return {"status": "ok"}
 
+    @app.head("/readyz", include_in_schema=False)
     @app.get("/readyz")
     async def readiness() -> dict[str, str]:
         """200 when warm; 503 before that, and while draining."""
@@ -63,14 +68,13 @@ def create_app(service: Service) -> FastAPI:
         cause = BadRequest("no such route or method: see /docs")
         return Problem.of(cause, status=error.status_code).response(error.headers)
 
+    openapi.add_bearer_scheme(app)
     if origins := service.settings.allowed_origins:
-        app.add_middleware(
-            CORSMiddleware,
+        api = CORSMiddleware(
+            api,
             allow_origins=origins,
             allow_methods=["GET", "POST"],
             allow_headers=["authorization", "x-api-key", "x-request-id"],
             expose_headers=["retry-after", "x-request-id"],
         )
-    app.add_middleware(SecurityHeaders)
-    openapi.add_bearer_scheme(app)
-    return app
+    return SecurityHeaders(api)

@@ -5,6 +5,7 @@ import json
 import re
 from typing import Annotated
 
+import pybase64
 from pydantic import Field, PlainValidator, WithJsonSchema
 from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
@@ -16,7 +17,7 @@ from livegate.serving.inputs import Capture, Input, Payload
 # Far above any burst; it bounds the objects that a body of tiny values could create.
 _MAX_VALUES = 4096
 _DATA_URI = re.compile(rb"\s*data:.*?;base64,", re.IGNORECASE)
-_FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+_WHITESPACE = b" \t\r\n"
 
 
 def decode_base64(text: str) -> bytes:
@@ -24,9 +25,9 @@ def decode_base64(text: str) -> bytes:
     data = text.encode(errors="replace")
     if header := _DATA_URI.match(data[:300]):
         data = data[header.end() :]
-    data = data.translate(_FROM_URL_SAFE, delete=b" \t\r\n").rstrip(b"=")
+    data = data.replace(b"-", b"+").replace(b"_", b"/").rstrip(b"=" + _WHITESPACE)
     try:
-        return binascii.a2b_base64(data + b"=" * (-len(data) % 4), strict_mode=True)
+        return pybase64.b64decode(data, padded=False, ignorechars=_WHITESPACE)
     except binascii.Error:
         raise ValueError("expected base64 or a data URI; a URL is never fetched") from None
 
@@ -59,7 +60,7 @@ def parse_body(body: bytes, content_type: str, max_json_bytes: int) -> Capture:
     # Clients mislabel bodies (curl calls everything a form), so the content has to agree.
     if kind.lower() == b"multipart/form-data" and (b"boundary" in parameters or body[:2] == b"--"):
         form = Form.parse(_multipart(body, parameters.get(b"boundary")))
-    elif body[:64].decode(json.detect_encoding(body), "ignore").lstrip()[:1] in ("{", "[", '"'):
+    elif _is_json(body, declared=kind.lower().endswith(b"json")):
         if len(body) > max_json_bytes:
             raise TooLarge(f"JSON may have at most {max_json_bytes} bytes")
         form = Form.parse(parse_json(body))
@@ -67,6 +68,12 @@ def parse_body(body: bytes, content_type: str, max_json_bytes: int) -> Capture:
         return Capture([Payload(body)], [])
     media = [payload for payload in (form.file, form.image, form.video) if payload]
     return Capture(media, form.frames or [], form.interval_ms)
+
+
+def _is_json(body: bytes, declared: bool) -> bool:
+    head = "".join(body[:64].decode(json.detect_encoding(body), "replace").split())
+    is_text = bool(head) and head.isascii() and head.isprintable()
+    return head.startswith("{") or (declared and is_text)
 
 
 def parse_json(body: bytes) -> object:

@@ -61,8 +61,12 @@ class HttpListener:
         for connection in self._server.server_state.connections:
             connection.retire(within=0)
 
-    async def stop(self, grace_seconds: float) -> None:
+    def stop_accepting(self) -> None:
+        for listener in self._server.servers:
+            listener.close()
+
+    async def stop(self, grace_seconds: int) -> None:
         """Finish the requests in flight. This cuts WebSockets, so wait for those first."""
-        self._server.config.timeout_graceful_shutdown = max(1, round(grace_seconds))
+        self._server.config.timeout_graceful_shutdown = grace_seconds
         self._server.should_exit = True
         await self._serving

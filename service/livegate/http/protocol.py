@@ -1,12 +1,15 @@
 """Uvicorn's HTTP protocol, with bounds on what the application never sees."""
 
 import asyncio
+import re
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 _MAX_HEAD_BYTES = 64 * 1024
 # How long a refused body is read and discarded, so that its sender gets to see the refusal.
 _LINGER_SECONDS = 0.5
+# Java's HttpClient offers this upgrade by default, and the parser then loses the body.
+_H2C_OFFER = re.compile(rb"([A-Z]+ [^\r\n]+(?:\r\n[^\r\n]+)*?)\r\n(?i:upgrade): h2c(?=\r\n)")
 
 
 class BoundedProtocol(HttpToolsProtocol):
@@ -25,6 +28,8 @@ class BoundedProtocol(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        if not self._in_body and (offer := _H2C_OFFER.match(data)):
+            data = offer[1] + data[offer.end() :]
         self._head_bytes += len(data)
         super().data_received(data)
         if self not in self.connections:  # it is a WebSocket now

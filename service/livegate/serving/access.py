@@ -84,6 +84,11 @@ class Access:
         if self._rate is not None and caller.grant is None:
             self._rate.charge(caller.key)
 
+    def spend(self, caller: Caller) -> None:
+        """Use up a token as soon as there is room for its call, so that it never holds two."""
+        if caller.grant is not None:
+            self.tokens.spend(caller.grant)
+
 
 def _digest(credential: str) -> bytes:
     return hashlib.sha256(credential.encode(errors="replace")).digest()

@@ -59,19 +59,23 @@ class Call:
         # Frames hold the upload; free it now, not at the next collection of cycles.
         traceback.clear_frames(stack)
         if error is None:
-            self._record("ok")
+            self._end("ok")
         elif isinstance(error, LivegateError):
-            self._record(error.code)
+            self._end(error.code)
         elif isinstance(error, CallerGone) or not isinstance(error, Exception):
-            self._record("cancelled")
+            self._end("cancelled")
         else:
             fields = {"request_id": self.request_id}
             logger.error("internal error", exc_info=error, extra={"fields": fields})
-            self._record(LivegateError.code)
+            self._end(LivegateError.code)
             raise LivegateError(f"internal error: see {self.request_id} in the log") from None
 
-    def _record(self, code: str) -> None:
+    def _end(self, code: str) -> None:
+        """Record the call once the answer is on its way."""
         seconds = time.perf_counter() - self._started
+        asyncio.get_running_loop().call_soon(self._record, code, seconds)
+
+    def _record(self, code: str, seconds: float) -> None:
         self._metrics.call(self._interface, code, seconds)
         outcome = {}
         if result := self.result:

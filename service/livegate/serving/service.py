@@ -61,11 +61,12 @@ class Service:
         if call.caller.grant and not call.caller.grant.upload:
             raise Unauthorized("this token is for a live stream, not an upload")
         self.checks.require(1)
+        self.access.spend(call.caller)
 
     async def check(self, call: Call, read: Callable[[], Capture], asked: CheckOptions) -> Answer:
         """Judge an admitted upload. `read` parses it, off the event loop."""
         call.hold(self.checks)
-        options = self._redeem(call) or asked
+        options = _options(call, asked)
 
         def steps() -> Generator[None, None, Result]:
             capture = read()
@@ -91,7 +92,7 @@ class Service:
         asked = first if isinstance(first, StreamOptions) else StreamOptions()
         if asked.recorded and call.caller.grant:
             raise Unauthorized("a token does not allow a recorded stream")
-        options = self._redeem(call) or asked
+        options = _options(call, asked)
         stream = Stream(
             channel,
             self.liveness.session(**options.model_dump()),
@@ -120,16 +121,16 @@ class Service:
         if self.state == "closing":
             raise Unavailable("this server is shutting down: connect again")
         call.hold(self.sessions)
-
-    def _redeem(self, call: Call) -> CheckOptions | None:
-        """Spend the caller's token, if it has one: the token's options replace the holder's."""
-        if call.caller.grant is None:
-            return None
-        self.access.tokens.spend(call.caller.grant)
-        return CheckOptions(security=call.caller.grant.security, best_frame=True)
+        self.access.spend(call.caller)
 
     def _answer(self, call: Call, result: Result) -> Answer:
         call.result = result = result.model_copy(update={"request_id": call.request_id})
         if call.caller.grant is None:
             return result
         return self.access.tokens.sign(result, call.caller.grant)
+
+
+def _options(call: Call, asked: CheckOptions) -> CheckOptions:
+    """A token's options replace its holder's."""
+    grant = call.caller.grant
+    return asked if grant is None else CheckOptions(security=grant.security, best_frame=True)

@@ -103,7 +103,8 @@ class Stream:
                     changed.clear()
                     await changed.wait()
         finally:
-            reader.cancel()
+            if not reader.cancel() and not reader.cancelled():
+                reader.exception()  # too late to matter, but asyncio logs one that is never read
 
     async def _analyse(self, frames: AsyncIterator[Frame], lane: Lane) -> Result:
         corrupt: list[Exception] = []

@@ -98,8 +98,7 @@ class Tokens:
     def spend(self, grant: Grant) -> None:
         """Accept each token once on this replica, and remember it only while it is valid."""
         now = time.time()
-        # A slow upload can outlast its token, and the memory of that token's first use.
-        if grant.exp <= now:
+        if grant.exp <= now:  # its first use may be forgotten by now
             raise Unauthorized("the token has expired")
         while self._expiries and self._expiries[0][0] <= now:
             self._spent.remove(heapq.heappop(self._expiries)[1])
@@ -146,12 +145,15 @@ def _sha256(picture: bytes | None) -> str | None:
 
 
 def _encode(claims: BaseModel, key: str | bytes, audience: str) -> str:
-    return jwt.encode({**claims.model_dump(), "aud": audience}, key, _ALGORITHM)
+    return jwt.encode(
+        {**claims.model_dump(), "aud": audience}, jwt.Key.from_secret(key, _ALGORITHM)
+    )
 
 
 def _decode(text: str, key: str | bytes, audience: str, what: str) -> dict[str, Any]:
     try:
-        return jwt.decode(text, key, [_ALGORITHM], {"require": ["exp"]}, audience=audience)
+        bound = jwt.Key.from_secret(key, _ALGORITHM)
+        return jwt.decode(text, bound, options={"require": ["exp"]}, audience=audience)
     except jwt.ExpiredSignatureError:
         raise Unauthorized(f"the {what} has expired") from None
     except (jwt.InvalidTokenError, UnicodeError):

@@ -74,6 +74,7 @@ def test_a_form_cut_anywhere_is_refused():
         (b'{"image": "AA", "frames": ["AA"]}', "exactly one"),
         (b'{"image": "AA", "security": "high"}', "expected only file, image"),
         (b'["AA"]', "expected only file, image"),
+        (b"// a comment\n{}", "line 1"),
         (b'{"image": 7}', "image: expected a string"),
         (b'{"frames": ["AA"], "interval_ms": NaN}', "interval_ms"),
         (b'{"frames": ["AA"], "interval_ms": 0}', "interval_ms"),
@@ -84,7 +85,7 @@ def test_a_form_cut_anywhere_is_refused():
 )
 def test_bad_json_names_its_cause(body, cause):
     with pytest.raises(BadRequest, match=cause):
-        parse(body)
+        parse(body, "application/json")
 
 
 def test_two_files_are_refused_rather_than_one_ignored():

@@ -92,7 +92,7 @@ def test_raw_bgr_and_nv12_are_read(channel, liveness, face):
 )
 def test_a_malformed_message_is_a_bad_request(channel, method, message):
     with pytest.raises(grpc.RpcError) as raised:
-        channel.unary_unary(f"/livegate.v1.LivenessService/{method}")(message)
+        list(channel.unary_stream(f"/livegate.v1.LivenessService/{method}")(message))
     assert raised.value.code() == grpc.StatusCode.INVALID_ARGUMENT
     assert raised.value.details().startswith("bad_request: ")
 

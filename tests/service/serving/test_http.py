@@ -32,6 +32,11 @@ def test_a_path_on_the_server_is_never_opened(server, photo, tmp_path):
     assert problem(response) == (415, "unsupported_media")
 
 
+def test_an_offer_of_http_2_is_ignored_as_java_expects(server, blank):
+    offer = {"connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "http2-settings": "AAEA"}
+    assert server.http.post("/v1/liveness", content=blank, headers=offer).status_code == 200
+
+
 def test_unknown_routes_and_methods_are_problems_too(server):
     assert problem(server.http.get("/nothing")) == (404, "bad_request")
     assert problem(response := server.http.get("/v1/liveness")) == (405, "bad_request")

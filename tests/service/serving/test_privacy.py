@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import json
 import logging
@@ -48,8 +49,12 @@ def test_no_upload_or_secret_reaches_a_file_or_the_log(guarded, photo):
 
 
 def test_a_bug_is_logged_without_its_text_and_answered_as_internal(caplog):
-    with pytest.raises(LivegateError) as raised, Call("http", {"x-request-id": "r1"}, Metrics()):
-        raise ValueError(MARK)
+    async def buggy():
+        with Call("http", {"x-request-id": "r1"}, Metrics()):
+            raise ValueError(MARK)
+
+    with pytest.raises(LivegateError) as raised:
+        asyncio.run(buggy())
     assert (raised.value.code, raised.value.detail) == (
         "internal",
         "internal error: see r1 in the log",

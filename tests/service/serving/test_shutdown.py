@@ -9,6 +9,7 @@ from tests.service.serving.calls import (
     posting,
     raw_post,
     raw_response,
+    raw_socket,
     ws_frame,
     ws_open,
     ws_rest,
@@ -51,6 +52,8 @@ def test_sigterm_turns_readiness_off_and_finishes_what_is_in_flight(blank):
         websocket.send(ws_frame(0, blank))
         websocket.send(json.dumps({"end": True}))
         assert "result" in ws_rest(websocket)[-1]
+        with pytest.raises(ConnectionError):
+            eventually(lambda: raw_socket(server).close())
         upload.sendall(blank[10:])
         assert raw_response(upload)[0] == 200
         assert server.process.wait(30) == 0  # sooner than the 40 s that a health watch could take

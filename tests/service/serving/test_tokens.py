@@ -4,12 +4,14 @@ import time
 
 import jwt
 import pytest
-from tests.service.serving.calls import KEY, SECRET, problem, timed, ws_stream
+from tests.servers import eventually
+from tests.service.serving.calls import KEY, SECRET, problem, timed, ws_open, ws_rest, ws_stream
 
 from livegate import Client, SignedResult, Unauthorized, verify_result
 from livegate.serving.tokens import TokenRequest, Tokens
 
 NONCE = "attempt-0123456789"
+SIGNING_KEY = jwt.Key.from_secret(SECRET, "HS256")
 
 
 def issue(server, **request):
@@ -30,7 +32,7 @@ def relayed(guarded, photo):
 
 def test_the_holder_sees_the_verdict_and_nothing_to_tune_against(relayed):
     assert set(relayed) == {"request_id", "verdict", "reasons", "best_frame", "signature"}
-    claims = jwt.decode(relayed["signature"], SECRET, ["HS256"], audience="livegate:result")
+    claims = jwt.decode(relayed["signature"], SIGNING_KEY, audience="livegate:result")
     assert time.time() < claims.pop("exp") <= time.time() + 120
     assert claims == {
         "aud": "livegate:result",
@@ -57,7 +59,7 @@ def test_the_backend_accepts_only_the_untouched_result(guarded, relayed, photo):
         {"secret": SECRET + "!"},
         {"signature": unsigned},
         {"signature": f"{header}.{unsigned.split('.')[1]}.{mac}"},
-        {"signature": jwt.encode(claims | {"exp": 1}, SECRET)},
+        {"signature": jwt.encode(claims | {"exp": 1}, SIGNING_KEY)},
         {"signature": issue(guarded, nonce=NONCE)},
         {"signature": "\ud800"},
     ):
@@ -69,7 +71,7 @@ def test_a_result_is_no_token_and_a_token_fails_under_the_plain_secret(guarded, 
     [event] = ws_stream(guarded, [], {"credential": relayed["signature"]})
     assert event["error"]["code"] == "unauthorized"
     with pytest.raises(jwt.InvalidSignatureError):
-        jwt.decode(issue(guarded), SECRET, ["HS256"], options={"verify_aud": False})
+        jwt.decode(issue(guarded), SIGNING_KEY, options={"verify_aud": False})
 
 
 def test_a_token_opens_one_session_whatever_the_interface(guarded, blank):
@@ -84,8 +86,16 @@ def test_a_token_opens_one_session_whatever_the_interface(guarded, blank):
     assert "used" in ws_stream(guarded, [], {"credential": token.token})[0]["error"]["detail"]
 
 
+def test_a_token_cannot_hold_two_sessions_open(guarded):
+    headers = with_token(issue(guarded))
+    with ws_open(guarded, additional_headers=headers):
+        eventually(lambda: guarded.metric("sessions") == 1)
+        with ws_open(guarded, additional_headers=headers) as second:
+            assert "used" in ws_rest(second)[0]["error"]["detail"]
+
+
 def test_a_token_allows_nothing_but_a_live_stream(guarded, blank):
-    token = issue(guarded, security="low")
+    token = issue(guarded)
     for method, path in (
         ("POST", "/v1/liveness"),
         ("POST", "/v1/tokens"),
@@ -97,9 +107,11 @@ def test_a_token_allows_nothing_but_a_live_stream(guarded, blank):
     [refused] = ws_stream(guarded, [], {"credential": token, "recorded": True})
     assert "recorded" in refused["error"]["detail"]
 
-    [final] = ws_stream(guarded, [], {"credential": token})
+
+def test_not_even_a_token_lowers_the_operators_level(guarded):
+    [final] = ws_stream(guarded, [], {"credential": issue(guarded, security="low")})
     claims = jwt.decode(final["result"]["signature"], options={"verify_signature": False})
-    assert claims["security"] == "standard", "not even the backend can lower the operator's level"
+    assert claims["security"] == "standard"
 
 
 def test_an_upload_token_allows_one_post_with_a_signed_result(guarded, photo):
@@ -120,7 +132,7 @@ def test_another_replica_needs_only_the_secret(guarded):
     assert "not valid" in ws_stream(guarded, [], {"credential": foreign})[0]["error"]["detail"]
 
 
-def test_a_slow_upload_cannot_outlast_the_memory_of_its_token(monkeypatch):
+def test_a_token_is_not_accepted_again_once_its_first_use_is_forgotten(monkeypatch):
     tokens = Tokens(SECRET, 60, 60)
     grant = tokens.read(tokens.issue(TokenRequest(), key=1).token)
     tokens.spend(grant)
