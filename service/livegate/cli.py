@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _NOT_LIVE, _FAILED = 1, 2
 _TRAINING_COMMANDS = {
     "import": "Turn a data set into a manifest.",
-    "prepare": "Make the crops and targets that training reads.",
+    "prepare": "Add face boxes, tracks and pseudo-depth to a manifest.",
     "train": "Train a model from a preset.",
     "export": "Make a model bundle from trained models.",
     "evaluate": "Measure a bundle on a data set.",
@@ -92,14 +92,14 @@ def check(
             if as_json:
                 _print_json(file, {"error": {"code": error.code, "detail": error.detail}})
             else:
-                print(_printable(f"{file}: {error.code}: {error.detail}"), file=sys.stderr)
+                print(printable(f"{file}: {error.code}: {error.detail}"), file=sys.stderr)
             continue
         if result.verdict != "live":
             status = max(status, _NOT_LIVE)
         if as_json:
             _print_json(file, result.model_dump(mode="json"))
         else:
-            print(_printable(f"{file}: {_summary(result)}"), flush=True)
+            print(printable(f"{file}: {_summary(result)}"), flush=True)
         if explain:
             _save_maps(result, explain)
     raise typer.Exit(status)
@@ -180,7 +180,7 @@ def _save_maps(result: "Result", output: Path) -> None:
     from livegate.liveness.explain import sheet
 
     if result.maps is None:
-        print(_printable(f"no face was scored, so {output} was not written"), file=sys.stderr)
+        print(printable(f"no face was scored, so {output} was not written"), file=sys.stderr)
         return
     try:
         output.write_bytes(sheet(result.maps))
@@ -202,11 +202,11 @@ def _print_json(file: str, fields: dict[str, Any]) -> None:
     print(json.dumps({"file": file, **fields}), flush=True)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """One line that a terminal shows and does not obey."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def _fail(message: str) -> NoReturn:
-    print("livegate:", "\n".join(map(_printable, message.split("\n"))), file=sys.stderr)
+    print("livegate:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
     sys.exit(_FAILED)
