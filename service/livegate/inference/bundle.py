@@ -37,23 +37,23 @@ class Provenance(_Spec):
 
 
 class Graph(_Spec):
-    """An ONNX graph with one input: a dynamic batch of uint8 RGB pictures, `size` a side.
+    """An ONNX graph with one input: a dynamic batch of uint8 RGB pictures.
 
     `cuda_file` is the same network for GPUs, where `file` is quantised for CPUs.
     """
 
     file: FileName
     cuda_file: FileName | None = None
-    size: PositiveInt
 
 
 class ModelSpec(_Spec):
     files: dict[FileName, str] = Field(description="The SHA-256 of each of the model's files.")
     provenance: Provenance
+    graph: Graph
 
 
 class DetectorSpec(ModelSpec):
-    graph: Graph
+    size: PositiveInt
     min_confidence: Probability
 
 
@@ -68,9 +68,10 @@ class Calibration(_Spec):
 
 
 class CropSpec(_Spec):
-    """A square of `scale` face sides, and the mean norms of live faces' maps at that scale."""
+    """A square of `scale` face sides at `size` pixels, and the mean norms of live faces' maps."""
 
     scale: PositiveFloat
+    size: PositiveInt
     lbp_norm: PositiveFloat
     depth_norm: PositiveFloat
 
@@ -78,7 +79,6 @@ class CropSpec(_Spec):
 class FrameSpec(ModelSpec):
     """Crops are scored in order, and the rest skipped once the log odds pass `settled` either way."""
 
-    graph: Graph
     crops: tuple[CropSpec, ...] = Field(min_length=1)
     fusion: Fusion
     calibration: Calibration
@@ -86,7 +86,7 @@ class FrameSpec(ModelSpec):
 
 
 class TemporalSpec(ModelSpec):
-    graph: Graph
+    size: PositiveInt
     crop_scale: PositiveFloat
     window_frames: PositiveInt
     spacing_ms: PositiveFloat

@@ -14,7 +14,7 @@ _COMFORTABLE_SIDE = 26
 class Detector:
     def __init__(self, runtime: Runtime, folder: Path, spec: DetectorSpec) -> None:
         self._min_confidence = spec.min_confidence
-        self._sizes = [zoom * spec.graph.size for zoom in _ZOOMS]
+        self._sizes = [zoom * spec.size for zoom in _ZOOMS]
         shapes = [(size, size, 3) for size in self._sizes]
         self._network = runtime.load("detector", folder, spec.graph, shapes)
 

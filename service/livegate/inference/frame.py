@@ -22,7 +22,7 @@ def fuse(fusion: Fusion, lbp: float, depth: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class FrameScore:
-    """The signals are means over the crops; the maps are those of the tightest one."""
+    """The signals are means over the crops; the maps are those of the last one."""
 
     log_odds: float
     lbp: float
@@ -34,26 +34,23 @@ class FrameScore:
 class FrameModel:
     def __init__(self, runtime: Runtime, folder: Path, spec: FrameSpec) -> None:
         self._spec = spec
-        size = spec.graph.size
-        self._network = runtime.load("frame", folder, spec.graph, [(size, size, 3)])
+        shapes = sorted({(view.size, view.size, 3) for view in spec.crops})
+        self._network = runtime.load("frame", folder, spec.graph, shapes)
 
     @property
     def wanted_side(self) -> float:
-        """The face's side at which the tightest crop needs no enlarging."""
-        return self._spec.graph.size / min(view.scale for view in self._spec.crops)
+        """The face's side at which no crop needs enlarging."""
+        return max(view.size / view.scale for view in self._spec.crops)
 
     def score(self, picture: Pixels, face: Rect) -> FrameScore:
         spec = self._spec
-        maps: dict[Rect, list[Floats]] = {}
         lbp, depth = [], []
         for view in spec.crops:
             square = square_around(face, view.scale, picture.shape[1], picture.shape[0])
-            if square not in maps:
-                maps[square] = self._network(crop(picture, square, spec.graph.size)[None])
-            lbp.append(norm(maps[square][0]) / view.lbp_norm)
-            depth.append(norm(maps[square][1]) / view.depth_norm)
+            lbp_map, depth_map = self._network(crop(picture, square, view.size)[None])
+            lbp.append(norm(lbp_map) / view.lbp_norm)
+            depth.append(norm(depth_map) / view.depth_norm)
             log_odds = spec.calibration.log_odds(fuse(spec.fusion, fmean(lbp), fmean(depth)))
             if spec.settled is not None and abs(log_odds) >= spec.settled:
                 break
-        lbp_map, depth_map = maps[min(maps, key=lambda square: square.width)]
         return FrameScore(log_odds, fmean(lbp), fmean(depth), lbp_map[0], depth_map[0])

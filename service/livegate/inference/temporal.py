@@ -22,12 +22,12 @@ class TemporalScore:
 class TemporalModel:
     def __init__(self, runtime: Runtime, folder: Path, spec: TemporalSpec) -> None:
         self.spec = spec
-        shape = (spec.window_frames, spec.graph.size, spec.graph.size, 3)
+        shape = (spec.window_frames, spec.size, spec.size, 3)
         self._network = runtime.load("temporal", folder, spec.graph, [shape])
 
     def score(self, frames: Sequence[Pixels], face: Rect) -> TemporalScore:
         """`frames` are oldest first, and `face` is in the last."""
         spec = self.spec
-        values = self._network(crop_window(frames, face, spec.crop_scale, spec.graph.size)[None])[0]
+        values = self._network(crop_window(frames, face, spec.crop_scale, spec.size)[None])[0]
         signal = norm(values) / spec.live_norm
         return TemporalScore(spec.calibration.log_odds(signal), signal, values[0])

@@ -33,6 +33,9 @@ class Rect:
         """The same box in a picture resized by `factor`."""
         return Rect(self.x * factor, self.y * factor, self.width * factor, self.height * factor)
 
+    def moved(self, right: float, down: float) -> "Rect":
+        return Rect(self.x + right, self.y + down, self.width, self.height)
+
     def overlap(self, other: "Rect") -> float:
         """The area that both boxes cover."""
         width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)

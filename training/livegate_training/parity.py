@@ -1,0 +1,39 @@
+"""Checks that an exported graph gives what its PyTorch network gives."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import torch
+
+from livegate.inference.bundle import Graph
+from livegate.vision.geometry import Pixels
+from livegate_training.errors import DataError
+
+_FLOAT_TOLERANCE = 1e-3
+_INTEGER_TOLERANCE = 0.15
+
+
+@torch.no_grad()
+def check_parity(
+    network: torch.nn.Module, folder: Path, graph: Graph, batches: list[Pixels]
+) -> dict[str, float]:
+    """Each file's largest mean error in an output, as a share of that output's mean size."""
+    tolerances = {graph.file: _INTEGER_TOLERANCE} | {
+        graph.cuda_file or graph.file: _FLOAT_TOLERANCE
+    }
+    expected = []
+    for batch in batches:
+        outputs = network.eval()(torch.from_numpy(batch))
+        expected += [o.numpy() for o in (outputs if isinstance(outputs, tuple) else [outputs])]
+    errors = {}
+    for name, tolerance in tolerances.items():
+        session = onnxruntime.InferenceSession(folder / name, providers=["CPUExecutionProvider"])
+        found = [output for batch in batches for output in session.run(None, {"pixels": batch})]
+        errors[name] = max(
+            float(np.abs(ours - theirs).mean() / (np.abs(theirs).mean() + 1e-6))
+            for ours, theirs in zip(found, expected, strict=True)
+        )
+        if not errors[name] <= tolerance:
+            raise DataError(f"{name} differs from its PyTorch network by {errors[name]:.2%}")
+    return errors
