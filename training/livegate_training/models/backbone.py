@@ -60,7 +60,7 @@ class TokenReader(nn.Module):
     ) -> None:
         super().__init__()
         self.taps = [source.taps.index(tap) for tap in taps]
-        inputs = 2 * source.width * len(taps)
+        self.inputs = inputs = 2 * source.width * len(taps)
         self.level = nn.Sequential(
             nn.BatchNorm1d(inputs, affine=False, momentum=0.02),
             nn.Dropout(dropout),
@@ -69,7 +69,7 @@ class TokenReader(nn.Module):
         self.layout = nn.Conv2d(source.width, width, 1, bias=False)
 
     def forward(self, tokens: Tokens) -> Tensor:
-        level = self.level(tokens.summary[:, self.taps].flatten(1))
+        level = self.level(tokens.summary[:, self.taps].reshape(tokens.summary.shape[0], self.inputs))
         layout = nn.functional.interpolate(self.layout(tokens.grid), scale_factor=2.0)
         features: Tensor = level[..., None, None] + layout - layout.mean((2, 3), keepdim=True)
         return features
