@@ -96,6 +96,14 @@ def mean_of(samples: Sequence[Sample]) -> Sample:
     )
 
 
+def worst_of(samples: Sequence[Sample]) -> Sample:
+    """The highest, resample by resample."""
+    return Sample(
+        max(sample.value for sample in samples),
+        np.max([sample.resampled for sample in samples], axis=0),
+    )
+
+
 @dataclass(frozen=True)
 class Bootstrap:
     """Resamples whole groups, since the captures of one person are alike.

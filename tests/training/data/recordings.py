@@ -4,9 +4,8 @@ from functools import cache
 
 import numpy as np
 import typer
-from typer.testing import CliRunner
-
 from tests import samples
+from typer.testing import CliRunner
 
 
 def video(frames, fps=30):

@@ -120,8 +120,5 @@ def test_a_refusal_names_the_cause_and_writes_nothing(root, imported, paths, opt
 
 
 def test_these_commands_need_no_torch():
-    modules = [
-        f"livegate_training.commands.{name}" for name in ("importing", "prepare", "evaluate")
-    ]
-    code = f"import sys, {', '.join(modules)}; sys.exit('torch' in sys.modules)"
+    code = "import sys, livegate_training.cli; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

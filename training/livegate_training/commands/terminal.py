@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Column
 from rich.table import Table as RichTable
 
+from livegate.cli import printable
 from livegate_training.data.reading import Skipped
 from livegate_training.table import Table
 
@@ -21,25 +22,20 @@ def _console(*, stderr: bool = False) -> Console:
     return console
 
 
-def _plain(text: str) -> str:
-    """Spell out control characters, which a terminal would obey."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
-
-
 def say(text: str, *, stderr: bool = False) -> None:
-    _console(stderr=stderr).print(_plain(text), soft_wrap=True)
+    _console(stderr=stderr).print(printable(text), soft_wrap=True)
 
 
 def show(table: Table) -> None:
     columns = (
-        Column(_plain(name), justify="left" if number < table.keys else "right", overflow="fold")
+        Column(printable(name), justify="left" if number < table.keys else "right", overflow="fold")
         for number, name in enumerate(table.columns)
     )
     grid = RichTable(
         *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
     )
     for row in table.rows:
-        grid.add_row(*map(_plain, row))
+        grid.add_row(*map(printable, row))
     console = _console()
     console.print(f"\n{table.title}", style="bold")
     console.print(grid)

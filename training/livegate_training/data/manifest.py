@@ -185,7 +185,7 @@ def parse(model: type[Model], text: str, where: str | Path) -> Model:
                 f"{where}: {first['msg'].replace('line 1 column', 'column')}{hint}"
             ) from error
         field = ".".join(map(str, first["loc"]))
-        found = "" if first["type"] == "missing" else f", not {first['input']!r:.60}"
+        found = "" if isinstance(first["input"], dict | list) else f", not {first['input']!r:.60}"
         raise DataError(f"{where}: {field or 'the whole'}: {first['msg']}{found}") from error
 
 

@@ -112,7 +112,7 @@ def _all_rates(captures: Captures, scores: Doubles, threshold: float) -> Samples
             bootstrap.share(scores >= threshold, ~live & (kinds == kind))
             for kind in np.unique(kinds[~live])
         ]
-        rates["worst_apcer"] = max(each, key=lambda sample: sample.value)
+        rates["worst_apcer"] = metrics.worst_of(each)
     if captures.has_both_classes:
         rates["acer"] = mean_of([rates["apcer"], rates["bpcer"]])
         rates["worst_acer"] = mean_of([rates["worst_apcer"], rates["bpcer"]])
