@@ -13,9 +13,18 @@ Done = TypeVar("Done")
 
 
 def each(work: Callable[[Item], Done], items: Sequence[Item], label: str) -> Iterator[Done]:
-    """`work` on each item, in order. An error or Ctrl-C drops the items not yet begun."""
+    """`work` on each item, in order. An error or Ctrl-C drops the items not yet begun.
+
+    With an empty label there is no bar.
+    """
     pool = ThreadPoolExecutor(cpu_count())
     try:
-        yield from track(pool.map(work, items), label, len(items), console=Console(stderr=True))
+        yield from track(
+            pool.map(work, items),
+            label,
+            len(items),
+            console=Console(stderr=True),
+            disable=not (label and items),
+        )
     finally:
         pool.shutdown(cancel_futures=True)

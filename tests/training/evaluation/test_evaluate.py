@@ -24,11 +24,9 @@ def test_outcomes_are_the_librarys_own(evaluated, small_set, liveness):
     assert right.perturbed["mirror"] == liveness.check(mirrored).verdict
 
 
-@pytest.mark.parametrize("level", ["low", "high"])
-def test_one_pass_gives_the_verdicts_of_each_level(evaluated, small_set, level):
-    from livegate import Liveness
-
-    passed = Liveness(security=level).check(small_set / "spoof.jpg").verdict == "live"
+@pytest.mark.parametrize("level", ["standard", "high"])
+def test_one_pass_gives_the_verdicts_of_each_level(evaluated, small_set, liveness, level):
+    passed = liveness.check(small_set / "spoof.jpg", security=level).verdict == "live"
     assert (
         json.loads(evaluated.stdout)["stills"]["mean"]["levels"][level]["apcer"]["value"] == passed
     )

@@ -11,6 +11,7 @@ from livegate_training.commands.options import Data, Limit, Model, SplitName
 from livegate_training.commands.terminal import list_skipped, say, show
 from livegate_training.data.manifest import Manifest
 from livegate_training.data.reading import LIMITS
+from livegate_training.evaluation.figures import Summary
 from livegate_training.evaluation.scores import Scores
 from livegate_training.evaluation.scoring import score_split
 from livegate_training.evaluation.summary import summarise
@@ -38,14 +39,19 @@ def evaluate_command(
         Scores.check_replaceable(scores)
     with closing(Liveness(model, limits=LIMITS)) as liveness:
         scored = score_split(liveness, manifest, split, limit=limit, robustness=robustness)
-    list_skipped(scored.skipped)
-    summary = summarise(scored)
+    try:
+        list_skipped(scored.skipped)
+        _print(summarise(scored), as_json)
+    finally:  # A closed pipe must not cost the scores, nor a full disk the figures.
+        if scores:
+            scored.save(scores)
+
+
+def _print(summary: Summary, as_json: bool) -> None:
     if as_json:
         echo(summary.model_dump_json(indent=2))
-    else:
-        say(headline(summary))
-        say(LEGEND)
-        for table in tables(summary):
-            show(table)
-    if scores:
-        scored.save(scores)
+        return
+    say(headline(summary))
+    say(LEGEND)
+    for table in tables(summary):
+        show(table)

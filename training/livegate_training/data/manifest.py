@@ -58,24 +58,29 @@ class TrackedFace(LabelledFace):
     time_ms: float
 
 
-class Recording(BaseModel):
+class Labelled(BaseModel):
     """One file and what is known of it. `group` is the person, the same in every source."""
+
+    path: Annotated[Name, AfterValidator(lambda path: path.replace("\\", "/"))]
+    source: Name
+    group: Name
+    label: Label | None
+    labelled_by: str = "publisher"
+    attack: str | None = None
+    framing: Literal["full", "crop"] = "full"
+    demographic: dict[str, str] | None = None
+    peers: dict[str, Annotated[float, Field(ge=0, le=1)]] | None = None
+
+
+class Recording(Labelled):
+    """A line of a manifest."""
 
     model_config = ConfigDict(
         frozen=True, extra="allow", allow_inf_nan=False, coerce_numbers_to_str=True
     )
 
-    path: Annotated[Name, AfterValidator(lambda path: path.replace("\\", "/"))]
-    source: Name
-    group: Name
     split: Split
-    label: Label | None
-    labelled_by: str = "publisher"
-    attack: str | None = None
-    framing: Literal["full", "crop"] = "full"
     terms: str | None = None
-    demographic: dict[str, str] | None = None
-    peers: dict[str, Annotated[float, Field(ge=0, le=1)]] | None = None
     detected_by: str | None = None
 
 

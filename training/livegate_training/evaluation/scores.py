@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from livegate.inference.bundle import Thresholds
 from livegate.liveness.result import Box, ModelName, ReasonCode, Signals, Verdict
 from livegate.vision.geometry import Rect
-from livegate_training.data.manifest import Label, Split, check_version, parse
+from livegate_training.data.manifest import Labelled, Split, check_version, parse
 from livegate_training.data.reading import Skipped
 from livegate_training.errors import DataError
 from livegate_training.evaluation.detection import Sighting
@@ -20,20 +20,10 @@ FORMAT_VERSION = 1
 Medium = Literal["stills", "clips"]
 
 
-class Outcome(BaseModel):
+class Outcome(Labelled):
     """One recording's labels, and its result at the `standard` level."""
 
     medium: Medium
-    path: str
-    source: str
-    group: str
-    label: Label | None
-    labelled_by: str = "publisher"
-    attack: str | None = None
-    framing: Literal["full", "crop"] = "full"
-    demographic: dict[str, str] | None = None
-    peers: dict[str, float] | None = None
-
     verdict: Verdict
     score: float | None
     reasons: tuple[ReasonCode, ...] = ()

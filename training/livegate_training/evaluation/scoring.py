@@ -8,7 +8,7 @@ from livegate.inference.bundle import MANIFEST, Bundle, sha256
 from livegate.liveness.result import ModelName, Verdict
 from livegate.media import open_picture
 from livegate.vision.geometry import Pixels, Rect
-from livegate_training.data.manifest import SPLITS, Clip, Manifest, Split, Still
+from livegate_training.data.manifest import SPLITS, Clip, Labelled, Manifest, Split, Still
 from livegate_training.data.reading import LIMITS, Skipped, read_each
 from livegate_training.errors import DataError
 from livegate_training.evaluation.detection import compare
@@ -62,7 +62,7 @@ def _score(
     result = liveness.check(path)
     outcome = Outcome(
         medium="stills" if isinstance(recording, Still) else "clips",
-        **recording.model_dump(include=set(Outcome.model_fields) & set(Still.model_fields)),
+        **recording.model_dump(include=set(Labelled.model_fields)),
         verdict=result.verdict,
         score=result.score,
         reasons=tuple(reason.code for reason in result.reasons),

@@ -61,8 +61,11 @@ def _by_source(name: str, medium: MediumSummary) -> Iterator[Table]:
     yield Table(
         f"{name}: captures",
         ["source", "live", "attacks", "people"],
-        [[title, *map(str, (one.live, one.attacks, one.people))] for title, one in sources],
-        note="The mean takes the sources that have both classes."
+        [
+            [title, *map(str, (one.live, one.attacks, one.people))]
+            for title, one in medium.sources.items()
+        ],
+        note="The mean of sources takes those that have both classes."
         + (f" {model_labelled} captures are model-labelled." if model_labelled else ""),
     )
     yield Table(

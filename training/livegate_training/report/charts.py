@@ -15,7 +15,7 @@ from livegate_training.report.exhibit import COLOURS, Exhibit, Section
 _PEER_COLOURS = ("#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#999999")
 _DET_TICKS = np.array([0.001, 0.01, 0.05, 0.2, 0.5, 0.8])
 _DET_RANGE = (0.0005, 0.9)
-_SMALL = (3.5, 3.0)
+_SMALL = (2.75, 2.7)
 
 
 def chart_sections(
@@ -99,7 +99,7 @@ def _det(captures: Captures, colours: dict[str, str]) -> Chart:
         axis.set_ticks(_DET_TICKS, [f"{100 * tick:g}" for tick in _DET_TICKS])
     axes.set(xlabel="APCER, %", ylabel="BPCER, %")
     axes.grid(alpha=0.3)
-    axes.legend(loc="best")
+    chart.legend(loc="outside upper center", ncols=2)
     return chart
 
 
@@ -118,6 +118,7 @@ def _histogram(captures: Captures, thresholds: Thresholds) -> Chart:
             threshold, color="black", linewidth=1, linestyle="-" if level == "standard" else ":"
         )
     axes.set(xlabel="score", ylabel="captures", xlim=(0, 1))
+    axes.locator_params("y", integer=True)
     if axes.patches:
         chart.legend(loc="outside upper center", ncols=2)
     return chart

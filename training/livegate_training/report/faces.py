@@ -36,4 +36,4 @@ class Faces:
             return outcome, cut(picture.rgb(), outcome.face, scale, size)
 
         folder = self.manifest.folder
-        return list(read_each(read, outcomes, lambda one: folder / one.path, "Faces", self.skipped))
+        return list(read_each(read, outcomes, lambda one: folder / one.path, "", self.skipped))

@@ -14,7 +14,7 @@ from livegate_training.report.faces import cut
 
 FPS = 20
 BAND_HZ = (0.7, 3.0)
-GAIN = 8
+GAIN = 5
 EXPLANATION = (
     f"Changes between {BAND_HZ[0]:g} and {BAND_HZ[1]:g} Hz, amplified {GAIN} times, in a crop that "
     "is held still. Left to right: the clip, the magnified clip, and the middle column of each "

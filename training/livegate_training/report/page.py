@@ -99,7 +99,7 @@ def _magnification(
         lambda clip: magnified(clip_frames(clip), detector, captions[clip]),
         list(captions),
         Path,
-        "Magnifying",
+        "",
         faces.skipped,
     )
     return Section("Eulerian magnification", EXPLANATION, list(exhibits))
