@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from livegate.inference.bundle import Thresholds
 from livegate.liveness.result import Box, ModelName, ReasonCode, Signals, Verdict
@@ -30,7 +30,7 @@ class Outcome(Labelled):
     signals: Signals = Signals()
     box: Box | None = None
     sighting: Sighting | None = None
-    perturbed: dict[str, Verdict] = {}
+    perturbed: dict[str, Verdict] = Field(default_factory=dict)
 
     @property
     def standing(self) -> float:

@@ -80,7 +80,7 @@ def _dots(rows: Mapping[str, Mapping[str, Figure | None]], colours: dict[str, st
             if figure.interval:
                 axes.plot(100 * np.array(figure.interval), [y, y], color=colour, linewidth=1)
     axes.set_yticks(range(len(rows)), list(rows))
-    axes.set(xlabel="%", xlim=(0, None), ylim=(len(rows) - 0.5, -0.5))
+    axes.set(xlabel="%", xlim=(0, max(axes.get_xlim()[1], 5)), ylim=(len(rows) - 0.5, -0.5))
     axes.grid(axis="x", alpha=0.3)
     chart.legend(loc="outside upper center", ncols=4)
     return chart
