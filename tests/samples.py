@@ -4,14 +4,14 @@ import io
 import struct
 import zlib
 from fractions import Fraction
-from pathlib import Path
 
 import av
 import numpy as np
+import pillow_heif
 from PIL import Image
 
-# pi-heif cannot encode. This is `quadrants()`, stored sideways with a rotation, as iPhones do.
-HEIC = Path(__file__).parent / "service/media/quadrants.heic"
+pillow_heif.register_heif_opener()
+
 COLOURS = [(200, 150, 120), (60, 160, 70), (50, 70, 190), (225, 225, 225)]
 CODEC_OPTIONS = {
     "libx264": {"preset": "veryfast"},

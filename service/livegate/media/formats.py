@@ -22,8 +22,9 @@ class ClipFormat:
 
 
 JPEG = PhotoFormat("JPEG", "PIL.JpegImagePlugin:JpegImageFile")
+PNG = PhotoFormat("PNG", "PIL.PngImagePlugin:PngImageFile")
 TIFF = PhotoFormat("TIFF", "PIL.TiffImagePlugin:TiffImageFile")
-HEIC = PhotoFormat("HEIC", "pi_heif:HeifImageFile")
+HEIC = PhotoFormat("HEIC", "pillow_heif:HeifImageFile")
 MP4 = ClipFormat("MP4 or MOV", "mov")
 MATROSKA = ClipFormat("WebM or MKV", "matroska")
 AVI = ClipFormat("AVI", "avi")
@@ -31,7 +32,7 @@ AVI = ClipFormat("AVI", "avi")
 # The first match wins. A string names a kind of file that is often sent by mistake.
 _SIGNATURES: dict[bytes, PhotoFormat | ClipFormat | str] = {
     rb"\xff\xd8\xff": JPEG,
-    rb"\x89PNG": PhotoFormat("PNG", "PIL.PngImagePlugin:PngImageFile"),
+    rb"\x89PNG": PNG,
     rb"RIFF....WEBP": PhotoFormat("WebP", "PIL.WebPImagePlugin:WebPImageFile"),
     rb"GIF8[79]a": PhotoFormat("GIF", "PIL.GifImagePlugin:GifImageFile"),
     rb"BM.{12}.\0\0\0": PhotoFormat("BMP", "PIL.BmpImagePlugin:BmpImageFile"),

@@ -14,7 +14,7 @@ import simplejpeg
 from PIL import Image, _imaging
 
 from livegate.errors import LivegateError, TooLarge, Undecodable, UnsupportedMedia
-from livegate.media.formats import HEIC, JPEG, TIFF, PhotoFormat
+from livegate.media.formats import HEIC, JPEG, PNG, TIFF, PhotoFormat
 from livegate.media.icc import cmyk_to_srgb, to_srgb
 from livegate.media.limits import MediaLimits, check_pixels
 from livegate.media.picture import UPRIGHT, Orientation, Picture, Pixels, reduced
@@ -55,6 +55,10 @@ def open_photo(data: bytes, format: PhotoFormat, limits: MediaLimits) -> Picture
             )
         if image.info.get("progressive") and len(_SCAN.findall(data)) > _MAX_SCANS:
             raise TooLarge(f"the JPEG has more than {_MAX_SCANS} progressive scans")
+        # A PNG's EXIF may follow its pixels, and a HEIC's true size may differ from its header's.
+        if format in (PNG, HEIC):
+            image.load()
+            check_pixels(*image.size, limits.max_pixels)
         orientation = _orientation(image)
 
     def decode(reduction: int) -> Pixels:
@@ -90,8 +94,6 @@ def _decoding(name: str) -> Iterator[None]:
 def _orientation(image: Image.Image) -> Orientation:
     if image.format == "TIFF":  # Pillow turns these itself.
         return UPRIGHT
-    if image.format == "PNG":  # Its EXIF may follow the pixels, whose errors must not be lost.
-        image.load()
     with suppress(Exception):  # Viewers show a picture with damaged EXIF as it is stored.
         return _ORIENTATIONS.get(image.getexif().get(_ORIENTATION_TAG, 1), UPRIGHT)
     return UPRIGHT

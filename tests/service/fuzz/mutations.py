@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 from PIL import Image, ImageCms
-from tests.samples import HEIC, clip, photo, quadrants
+from tests.samples import clip, photo, quadrants
 
 BYTES = [b"\0", b"\xff", b"\x7f\xff", b"\xff" * 4, b"\x7f\xff\xff\xff", b"\x80\0\0\0", bytes(8)]
 TEXT = [b'"', b"\r\n", b"--", b"%", b"\\ud800", b"1e999", b"-1", b"NaN", b"[" * 2000, b"\xc3"]
@@ -20,7 +20,7 @@ def photos():
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     tags = {"exif": exif.tobytes(), "icc_profile": profile}
     return [
-        *(photo(image, format, **tags) for format in ("JPEG", "PNG", "WEBP", "AVIF")),
+        *(photo(image, format, **tags) for format in ("JPEG", "PNG", "WEBP", "AVIF", "HEIF")),
         *(photo(image, format) for format in ("JPEG", "GIF")),
         *(photo(image, "TIFF", compression=kind) for kind in ("raw", "tiff_lzw", "jpeg")),
         photo(image, progressive=True),
@@ -28,7 +28,6 @@ def photos():
         photo(image.convert("CMYK")),
         photo(image.convert("RGBA"), "PNG"),
         photo(image.quantize(4), "BMP"),
-        HEIC.read_bytes(),
     ]
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps
-from tests.samples import COLOURS, HEIC, corners, photo, png_declaring, quadrants
+from tests.samples import COLOURS, corners, photo, png_declaring, quadrants
 
 from livegate.errors import TooLarge, Undecodable, UnsupportedMedia
 from livegate.media import MediaLimits, open_picture
@@ -65,7 +65,7 @@ SAVED = {
     "avif": lambda: photo(UPRIGHT, "AVIF"),
     "bmp": lambda: photo(UPRIGHT, "BMP"),
     "gif": lambda: photo(UPRIGHT, "GIF"),
-    "sideways heic": HEIC.read_bytes,
+    "heic": lambda: photo(UPRIGHT, "HEIF"),
 }
 
 
@@ -79,7 +79,7 @@ def test_a_photo_as_people_save_it_gives_the_same_picture(kind, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_every_exif_orientation_is_turned_upright(format, orientation):
     stored = UPRIGHT.copy()
@@ -167,6 +167,15 @@ def test_a_corrupt_compressed_tiff_prints_nothing(capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_heic_whose_metadata_has_a_damaged_name_is_read():
+    """This one crashes the process in pi-heif 1.4."""
+    exif = Image.Exif()
+    exif[0x0112] = 1
+    data = photo(UPRIGHT, "HEIF", exif=exif.tobytes())
+    assert b"Exif" in data
+    assert read(data.replace(b"Exif", b"E\xffif", 1)).shape == (64, 96, 3)
+
+
 @pytest.mark.parametrize("format", ["GIF", "WEBP", "PNG", "AVIF"])
 def test_an_animation_is_refused_by_name(format):
     data = photo(UPRIGHT, format, save_all=True, append_images=[Image.fromarray(NOISE)])
@@ -180,6 +189,13 @@ def test_too_many_pixels_are_refused_from_the_header():
     with pytest.raises(TooLarge, match="96 x 64"):
         open_picture(JPEG, MediaLimits(max_pixels=96 * 64 - 1))
     assert open_picture(JPEG, MediaLimits(max_pixels=96 * 64)).width == 96
+
+
+def test_a_heic_cannot_hide_a_large_picture_behind_a_small_header():
+    data = bytearray(photo(quadrants(512, 512), "HEIF"))
+    struct.pack_into(">II", data, data.index(b"ispe") + 8, 64, 64)
+    with pytest.raises(Undecodable):
+        open_picture(data, LIMITS)
 
 
 def test_a_jpeg_of_endless_scans_is_refused():

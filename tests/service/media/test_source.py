@@ -141,7 +141,7 @@ def test_a_jpeg_loads_no_library_that_it_does_not_need():
     script = (
         "import sys; from livegate.media import *;"
         "open_media(sys.stdin.buffer.read(), MediaLimits()).rgb();"
-        "print({'av', 'pi_heif', 'torch'} & set(sys.modules))"
+        "print({'av', 'pillow_heif', 'torch'} & set(sys.modules))"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", script], input=photo(PIXELS)) == b"set()\n"
