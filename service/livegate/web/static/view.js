@@ -3,7 +3,7 @@
 export const element = (id) => document.getElementById(id);
 
 const VERDICTS = {
-  live: ["Live", "A real person is in front of the camera."],
+  live: ["Live", "This looks like a real person at the camera."],
   spoof: ["Spoof", "This looks like a print, a screen or a replayed video."],
   retry: ["Try again", "This capture cannot be judged."],
 };

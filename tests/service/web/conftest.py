@@ -1,0 +1,47 @@
+"""A real browser, whose camera plays a clip."""
+
+import os
+import shutil
+from contextlib import ExitStack
+
+import av
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def launch(tmp_path_factory):
+    """`launch(clip)` gives a browser; its camera needs the permission that `visit` grants."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        missing = pytest.fail if os.environ.get("CI") else pytest.skip
+        missing("no chromium on PATH: apt-get install chromium")
+
+    with sync_playwright() as playwright, ExitStack() as browsers:
+
+        def start(clip):
+            camera = tmp_path_factory.mktemp("camera") / "camera.y4m"
+            browsers.callback(camera.unlink)
+            _write_y4m(clip, camera)
+            flags = [
+                "--use-fake-device-for-media-stream",
+                f"--use-file-for-fake-video-capture={camera}",
+                "--disable-gpu",
+            ]
+            browser = playwright.chromium.launch(executable_path=chromium, args=flags)
+            return browsers.enter_context(browser)
+
+        yield start
+
+
+def _write_y4m(clip, path):
+    """Chromium plays this in a loop. It runs forwards and then back, so that it never jumps."""
+    with av.open(clip) as container:
+        frames = list(container.decode(video=0))
+    rate = round((len(frames) - 1) / (frames[-1].time - frames[0].time))
+    with path.open("wb") as file:
+        file.write(f"YUV4MPEG2 W{frames[0].width} H{frames[0].height} F{rate}:1 Ip C420\n".encode())
+        for frame in frames + frames[-2:0:-1]:
+            file.write(b"FRAME\n" + frame.to_ndarray(format="yuv420p").tobytes())
