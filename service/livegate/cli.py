@@ -1,10 +1,13 @@
 """The `livegate` command. Each command imports what it needs, so that `check` starts fast."""
 
+import gc
 import importlib
 import io
 import json
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 
@@ -75,12 +78,13 @@ def check(
     ] = None,
 ) -> None:
     """Judge photos and clips. Exit status: 0 if all are live, 1 if not, 2 on an error."""
-    from livegate import Liveness
-    from livegate.media.folders import media_files
-
     if explain:
         _check_explain(explain, files)
-    liveness = Liveness(model, device="cpu", security=security)
+    with _starting_up():
+        from livegate import Liveness
+        from livegate.media.folders import media_files
+
+        liveness = Liveness(model, device="cpu", security=security)
     status = 0
     for file, problem in media_files(files):
         try:
@@ -167,6 +171,17 @@ for _name, _help in _TRAINING_COMMANDS.items():
         add_help_option=False,
         context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
     )(_train)
+
+
+@contextmanager
+def _starting_up() -> Iterator[None]:
+    """What start-up makes lives until exit; searching it for garbage takes a tenth of a check."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _check_explain(output: Path, files: list[str]) -> None:
