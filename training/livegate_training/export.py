@@ -132,7 +132,7 @@ class _Writer:
 def export(
     run: Path, out: Path, data: Path | None, name: str, version: str, temporal: bool = True
 ) -> Exported:
-    """Write the bundle `out`, whole or not at all. `data` defaults to what each model trained on."""
+    """Write the bundle `out`, whole or not at all. `data` defaults to each model's own."""
     methods: list[MethodName] = [
         m for m in get_args(MethodName) if Checkpoint.path(run, m).exists()
     ]

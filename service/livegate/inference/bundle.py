@@ -6,7 +6,15 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from livegate.errors import BundleError
 
@@ -51,6 +59,12 @@ class ModelSpec(_Spec):
     provenance: Provenance
     graph: Graph
 
+    @model_validator(mode="after")
+    def _graphs_are_hashed(self) -> Self:
+        for name in {self.graph.file, self.graph.cuda_file or self.graph.file} - set(self.files):
+            raise ValueError(f"{name} is not among the model's files")
+        return self
+
 
 class DetectorSpec(ModelSpec):
     size: PositiveInt
@@ -77,7 +91,7 @@ class CropSpec(_Spec):
 
 
 class FrameSpec(ModelSpec):
-    """Crops are scored in order, and the rest skipped once the log odds pass `settled` either way."""
+    """Crops are scored in order, until the log odds are `settled` or more from zero."""
 
     crops: tuple[CropSpec, ...] = Field(min_length=1)
     fusion: Fusion
@@ -98,6 +112,12 @@ class Thresholds(_Spec):
     low: Probability
     standard: Probability
     high: Probability
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if not self.low <= self.standard <= self.high:
+            raise ValueError("a higher level needs a threshold that is no lower")
+        return self
 
 
 class BundleSpec(_Spec):

@@ -1,14 +1,18 @@
 """Finds faces with the bundle's detector."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from livegate.inference.bundle import DetectorSpec
 from livegate.inference.runtime import Runtime
 from livegate.vision.detection import faces_in, letterbox
-from livegate.vision.geometry import Detection, Pixels
+from livegate.vision.geometry import Detection, Pixels, square_around
 
 _ZOOMS = (1, 3)
 _COMFORTABLE_SIDE = 26
+_DOUBTFUL, _SURE = 0.25, 0.75
+_MOST_SECOND_LOOKS = 6
+_SECOND_LOOK_SCALE = 2.6
 
 
 class Detector:
@@ -26,13 +30,37 @@ class Detector:
     def find(self, picture: Pixels) -> list[Detection]:
         """The faces in an RGB picture, largest first.
 
-        A quick look settles a picture with a sizeable face; any other gets a closer one.
+        A quick pass settles a picture with a sizeable face; any other gets a finer one too.
         """
         found: list[Detection] = []
         for size in self._sizes:
-            square, factor = letterbox(picture, size)
-            faces = faces_in(self._network(square[None])[0][0], self._min_confidence)
-            found = [face.scaled(1 / factor) for face in faces]
-            if faces and faces[0].box.side >= _COMFORTABLE_SIDE:
+            candidates = [
+                candidate
+                for candidate in self._candidates(picture, size)
+                if not any(candidate.box.same_face(face.box) for face in found)
+            ]
+            doubtful = [c for c in candidates if c.confidence < _SURE][:_MOST_SECOND_LOOKS]
+            looked = (self._second_look(picture, c) if c in doubtful else c for c in candidates)
+            for face in sorted(looked, key=lambda face: -face.confidence):
+                new = not any(face.box.same_face(other.box) for other in found)
+                if new and face.confidence >= self._min_confidence:
+                    found.append(face)
+            found.sort(key=lambda face: -face.box.side)
+            if found and found[0].box.side * size / max(picture.shape) >= _COMFORTABLE_SIDE:
                 break
         return found
+
+    def _candidates(self, picture: Pixels, size: int) -> list[Detection]:
+        square, factor = letterbox(picture, size)
+        faces = faces_in(self._network(square[None])[0][0], _DOUBTFUL)
+        return [face.scaled(1 / factor) for face in faces]
+
+    def _second_look(self, picture: Pixels, candidate: Detection) -> Detection:
+        """Detect again close up, where a face is plain and a look-alike is not."""
+        square = square_around(candidate.box, _SECOND_LOOK_SCALE, *picture.shape[1::-1])
+        x, y, side = int(square.x), int(square.y), int(square.width)
+        for face in self._candidates(picture[y : y + side, x : x + side], self._sizes[0]):
+            face = face.moved(x, y)
+            if face.box.iou(candidate.box) >= 0.3:
+                return replace(face, confidence=(2 * face.confidence + candidate.confidence) / 3)
+        return replace(candidate, confidence=0.0)

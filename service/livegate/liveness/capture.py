@@ -51,9 +51,9 @@ def capture(picture: Picture, models: Models) -> Capture | None:
         ReasonCode.FACE_TOO_CLOSE: quality.fill > 1.3,
         ReasonCode.FACE_CUT_OFF: not quality.inside,
         ReasonCode.FACE_TURNED: quality.turn > 0.7,
-        ReasonCode.TOO_DARK: quality.highlight < 28,
+        ReasonCode.TOO_DARK: quality.highlight < 35,
         ReasonCode.TOO_BRIGHT: quality.clipped > 0.6,
-        ReasonCode.BLURRY: quality.sharpness < 0.35 and full.box.side >= _SMALLEST_SIDE,
+        ReasonCode.BLURRY: quality.sharpness < 0.41 and full.box.side >= _SMALLEST_SIDE,
         ReasonCode.NO_COLOR: quality.colour <= 2,
     }
     faults = tuple(code for code, failed in checks.items() if failed)

@@ -25,13 +25,14 @@ from livegate.liveness.result import (
 )
 from livegate.liveness.track import STRETCH, Track
 from livegate.media import MediaLimits, Source, open_picture
-from livegate.vision.tracking import Appearance
+from livegate.vision.tracking import Tracker
 
 _TICK_MS = 100.0
 _TICK_SLACK_MS = 20.0
 # A detector may miss a frame; a camera may stall. Past these, it may be another face.
 _LONGEST_ABSENCE_MS = 250.0
 _LONGEST_STALL_MS = 1500.0
+_STARTING_CONFIDENCE = 0.65
 # Readings that decide early, when the log odds are this far from the threshold's.
 _EARLY_READINGS, _EARLY_MARGIN = 2, 2.0
 
@@ -58,7 +59,8 @@ class Session:
         self._analyzed = 0
         self._size = (0, 0)
         self._track: Track | None = None
-        self._last: tuple[Capture, Appearance | None] | None = None
+        self._tracker = Tracker()
+        self._faults: tuple[ReasonCode, ...] | None = None
         self._attack: Evidence | None = None
         self._spliced = False
         self._update = Update(
@@ -77,6 +79,8 @@ class Session:
             return self._update.model_copy(update={"time_ms": time_ms, "analyzed": False})
         picture = open_picture(frame, self._options.limits)
         seen = capture(picture, self._models)
+        if seen and self._is_passing_lookalike(seen):
+            seen = None
         tick_ms = time_ms if self._next_tick_ms is None else self._next_tick_ms
         self._next_tick_ms = (
             tick_ms + ((time_ms + _TICK_SLACK_MS - tick_ms) // _TICK_MS + 1) * _TICK_MS
@@ -87,6 +91,8 @@ class Session:
             self._end_track(spliced=True)
         self._follow(seen, time_ms)
         progress = self._progress()
+        if progress == 1:
+            self._attack = self._attack_evidence()
         self._update = Update(
             time_ms=time_ms,
             analyzed=True,
@@ -97,17 +103,21 @@ class Session:
         )
         return self._update
 
+    def _is_passing_lookalike(self, seen: Capture) -> bool:
+        """Among many frames something will look like a face, so only a sure one starts a track."""
+        starts = self._track is None and self._options.kind != "image"
+        return starts and seen.face.confidence < _STARTING_CONFIDENCE
+
     def _follow(self, seen: Capture | None, time_ms: float) -> None:
         longest_ms = _LONGEST_STALL_MS if seen else _LONGEST_ABSENCE_MS
         if self._track and time_ms - self._track.end_ms > longest_ms:
             self._end_track(spliced=False)
+        moving = self._options.kind != "image"
         if seen is None:
             return
-        moving = self._options.kind != "image"
-        look = Appearance.of(seen.pixels, seen.face.box) if moving else None
-        if look and self._last and self._last[1] and not look.continues(self._last[1]):
-            self._end_track(spliced=True)
-        self._last = (seen, look)
+        if moving and (continuity := self._tracker.follow(seen.pixels, seen.face.box)) != "same":
+            self._end_track(spliced=continuity == "other scene")
+        self._faults = seen.faults
         self._track = self._track or Track(self._models, time_ms)
         self._track.add(seen, time_ms, moving)
 
@@ -115,7 +125,7 @@ class Session:
         """Evidence for `live` goes with the track. Evidence of an attack stays."""
         if self._track:
             self._attack, self._track = self._attack_evidence(), None
-            # A recording that jumps from one face to another has been edited.
+            # A recording that cuts from one scene to another has been edited.
             self._spliced |= spliced and self._options.recorded
 
     def _attack_evidence(self) -> Evidence | None:
@@ -136,11 +146,11 @@ class Session:
         return min(self._track.readings / needed, 0.9 if lacking else 1.0)
 
     def _shortcomings(self) -> tuple[ReasonCode, ...]:
-        if self._last is None:
+        if self._faults is None:
             return (ReasonCode.NO_FACE if self._analyzed else ReasonCode.NOT_ENOUGH_FRAMES,)
         if self._options.kind == "image":
             still = (ReasonCode.NOT_ENOUGH_FRAMES,) if self._options.require_motion else ()
-            return self._last[0].faults + still
+            return self._faults + still
         if self._track is None or self._spliced:
             return (ReasonCode.TRACK_LOST,)
         return self._track.shortcomings

@@ -42,6 +42,12 @@ class Rect:
         height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         return max(width, 0.0) * max(height, 0.0)
 
+    def same_face(self, other: "Rect") -> bool:
+        """Whether two boxes cover one face, or a face and a part of it."""
+        return (
+            self.iou(other) >= 0.3 or self.overlap(other) >= 0.8 * min(self.side, other.side) ** 2
+        )
+
     def iou(self, other: "Rect") -> float:
         both = self.overlap(other)
         return both / (self.width * self.height + other.width * other.height - both)
@@ -57,6 +63,10 @@ class Detection:
 
     def scaled(self, factor: float) -> "Detection":
         return Detection(self.box.scaled(factor), self.landmarks * factor, self.confidence)
+
+    def moved(self, right: float, down: float) -> "Detection":
+        landmarks = self.landmarks + np.array([right, down], np.float32)
+        return Detection(self.box.moved(right, down), landmarks, self.confidence)
 
 
 def square_around(face: Rect, scale: float, width: int, height: int) -> Rect:

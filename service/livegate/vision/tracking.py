@@ -1,45 +1,69 @@
-"""Decides whether a face is the one that the previous frame showed."""
+"""Decides whether a face, and its scene, are the ones that the previous frame showed."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
+import cv2
 import numpy as np
 
-from livegate.vision.geometry import Floats, Pixels, Rect, crop, resize, square_around
+from livegate.vision.geometry import Pixels, Rect, crop, resize, square_around
 
 _THUMBNAIL = 16
+_SEARCH_SCALE = 1.5
 _LEAST_IOU = 0.15
-_LEAST_FACE_LIKENESS = 0.6
-_LEAST_SCENE_LIKENESS = 0.6
+# Changes are one less a correlation. A calm face may change by the first bound in a frame, and one
+# that has been moving briskly by up to the second.
+_FACE_CHANGE = (0.3, 0.65)
+_SURPRISE = 5.0
+# A face that carries on excuses more change round it.
+_SCENE_CHANGE_WITH_FACE, _SCENE_CHANGE_ALONE = 0.38, 0.25
+
+Continuity = Literal["same", "other face", "other scene"]
 
 
-def _signature(thumbnail: Pixels) -> Floats:
-    """A unit vector that exposure does not change; the dot product of two is their correlation."""
-    values = thumbnail.ravel().astype(np.float32)
-    values -= values.mean()
-    return values / np.float32(np.linalg.norm(values) + 1e-6)
+def _change(area: Pixels, wanted: Pixels) -> float:
+    """How unlike `wanted` its best match in `area` is; exposure does not count."""
+    return 1 - float(np.max(cv2.matchTemplate(area, wanted, cv2.TM_CCOEFF_NORMED)))
 
 
 @dataclass(frozen=True, eq=False)
-class Appearance:
-    """Where a face is, as a share of the picture's width, and how it and its scene look."""
+class _Appearance:
+    """Where a face is, in widths of the picture, with thumbnails of it, its surround and all."""
 
     box: Rect
-    face: Floats
-    scene: Floats
+    face: Pixels
+    surround: Pixels
+    scene: Pixels
 
     @classmethod
     def of(cls, picture: Pixels, face: Rect) -> Self:
         height, width = picture.shape[:2]
+        tight, wide = (square_around(face, scale, width, height) for scale in (1, _SEARCH_SCALE))
         return cls(
             face.scaled(1 / width),
-            _signature(crop(picture, square_around(face, 1.1, width, height), _THUMBNAIL)),
-            _signature(resize(picture, _THUMBNAIL, _THUMBNAIL)),
+            crop(picture, tight, _THUMBNAIL),
+            crop(picture, wide, round(_THUMBNAIL * wide.width / tight.width)),
+            resize(picture, _THUMBNAIL, _THUMBNAIL),
         )
 
-    def continues(self, previous: "Appearance") -> bool:
-        return (
-            self.box.iou(previous.box) >= _LEAST_IOU
-            and float(self.face @ previous.face) >= _LEAST_FACE_LIKENESS
-            and float(self.scene @ previous.scene) >= _LEAST_SCENE_LIKENESS
-        )
+
+class Tracker:
+    def __init__(self) -> None:
+        self._last: _Appearance | None = None
+        self._usual_change = _FACE_CHANGE[1] / _SURPRISE
+
+    def follow(self, picture: Pixels, face: Rect) -> Continuity:
+        """Compare a sighting with the one before."""
+        last = self._last
+        self._last = now = _Appearance.of(picture, face)
+        if last is None:
+            return "same"
+        change = _change(now.surround, last.face)
+        allowed = np.clip(_SURPRISE * self._usual_change, *_FACE_CHANGE)
+        self._usual_change = (self._usual_change + change) / 2
+        same_face = change <= allowed and now.box.iou(last.box) >= _LEAST_IOU
+        if _change(now.scene, last.scene) > (
+            _SCENE_CHANGE_WITH_FACE if same_face else _SCENE_CHANGE_ALONE
+        ):
+            return "other scene"
+        return "same" if same_face else "other face"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from livegate.vision.geometry import Floats, Pixels, Rect, crop, resize, square_around
+from livegate.vision.geometry import Floats, Pixels, crop, resize, square_around
 from livegate_training.data.camera import Camera, log_uniform
 from livegate_training.data.depth import pseudo_depth
 from livegate_training.data.manifest import Manifest, Still

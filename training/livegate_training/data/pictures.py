@@ -9,9 +9,10 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from livegate.errors import LivegateError
-from livegate.media import MediaLimits, Picture, open_picture
+from livegate.media import Picture, open_picture
 from livegate.vision.geometry import Pixels, resize
 from livegate_training.data.manifest import Recording
+from livegate_training.data.reading import LIMITS
 from livegate_training.errors import DataError
 
 _LONGEST_SIDE = 1024
@@ -24,11 +25,11 @@ def shrunk(picture: Picture, scale: float) -> Pixels:
     return resize(picture.rgb(scale), width, height)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def read_still(path: Path) -> tuple[Pixels, float]:
     """Upright RGB, and its size as a share of the file's. The array is shared: do not change it."""
     try:
-        picture = open_picture(path, MediaLimits())
+        picture = open_picture(path, LIMITS)
         scale = min(1.0, _LONGEST_SIDE / max(picture.width, picture.height))
         return shrunk(picture, scale), scale
     except LivegateError as error:

@@ -14,7 +14,7 @@ from livegate_training.data.pictures import Pool, read_still
 
 _MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
 _SMALLEST_SIDE = 9.0
-_BACKGROUND_SHARE = 0.22
+_BACKGROUND_SHARE = 0.16
 
 
 class Scenes:
@@ -25,7 +25,7 @@ class Scenes:
         counts = Counter(still.source for still in stills)
         # Whole scenes teach what is not a face; a tight crop cannot.
         weights = np.array(
-            [(1 if s.framing == "full" else 0.4) / counts[s.source] ** 0.35 for s in stills]
+            [(1 if s.framing == "full" else 0.3) / counts[s.source] ** 0.35 for s in stills]
         )
         weights *= [2.5 if len(s.faces or ()) > 1 else 1 for s in stills]
         empty = np.array([not still.faces for still in stills])
@@ -66,7 +66,8 @@ class Scenes:
         rows, columns = picture.shape[:2]
         zoom = max(width / columns, height / rows)
         source, target = np.array([columns, rows]) / 2, np.array([width, height]) / 2
-        if not detections:
+        # Hands, collars and furniture are the likeliest false faces: look at them close up too.
+        if not detections or (still.framing == "full" and rng.random() < 0.25):
             zoom *= math.exp(rng.uniform(0, 1.5))
             source += rng.uniform(-0.5, 0.5, 2) * (2 * source - 2 * target / zoom)
         elif rng.random() < 0.3:
@@ -81,7 +82,8 @@ class Scenes:
         while zoom < 0.5:
             picture = resize(picture, picture.shape[1] // 2, picture.shape[0] // 2)
             faces, source, zoom = faces / 2, source / 2, zoom * 2
-        angle = rng.uniform(-45, 45) if rng.random() < 0.2 else rng.normal(0, 5)
+        angle = rng.uniform(-50, 50) if rng.random() < 0.2 else rng.normal(0, 5)
+        angle += 0 if detections else 90 * rng.integers(4)
         stretch = math.exp(rng.normal(0, 0.05))
         mirror = rng.random() < 0.5
         linear = cv2.getRotationMatrix2D((0, 0), angle, zoom)[:, :2] * (stretch, 1 / stretch)
@@ -96,9 +98,10 @@ class Scenes:
         faces[:, 1:] = faces[:, 1:] @ linear.T + shift
         if mirror:
             faces[:, 2:] = faces[:, 2:][:, _MIRRORED_LANDMARKS]
-        faces = faces[((faces[:, 1] >= 0) & (faces[:, 1] < (width, height))).all(1)]
+        reach = 0.1 * faces[:, 0]
+        faces = faces[((faces[:, 1] >= -reach) & (faces[:, 1] - reach < (width, height))).all(1)]
         for face in faces:
-            if rng.random() < 0.06:
+            if rng.random() < 0.03:
                 _put_on_mask(rng, np.asarray(tile), face)
         return _relight(rng, np.asarray(tile)), faces
 

@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from livegate import media
 from livegate.errors import LivegateError
 from livegate.vision.geometry import (
     Detection,
@@ -23,18 +22,21 @@ from livegate.vision.geometry import (
 from livegate_training.data.camera import Camera, log_uniform, to_bytes, to_float
 from livegate_training.data.manifest import Clip, Manifest, Still, TrackedFace
 from livegate_training.data.pictures import Pool, read_still, shrunk
+from livegate_training.data.reading import clip_frames
 from livegate_training.data.recapture import recapture
 from livegate_training.data.targets import soft_label
 from livegate_training.errors import DataError
 from livegate_training.preset import EulerNetPreset
 
+_SLACK_MS = 4
+_LONGEST_MS = 20_000
 _WORKING_SCALE = 1.5
 """Windows are augmented at this multiple of the network's size."""
 
 
 @dataclass(frozen=True, eq=False)
 class Footage:
-    """A clip's tracked frames, shrunk to what EulerNet can use."""
+    """A clip's first 20 s of tracked frames, shrunk to what EulerNet can use."""
 
     times_ms: Floats
     frames: list[Pixels]
@@ -58,10 +60,11 @@ def _read(path: Path, track: tuple[TrackedFace, ...], face_side: float) -> Foota
     tracked_ms = np.array([face.time_ms for face in track])
     times, frames, faces = [], [], []
     try:
-        clip = media.open_media(path, media.MediaLimits())
-        for time_ms, picture in clip.frames() if isinstance(clip, media.Clip) else ():
+        for time_ms, picture in clip_frames(path):
+            if time_ms > min(tracked_ms[-1] + _SLACK_MS, tracked_ms[0] + _LONGEST_MS):
+                break
             nearest = int(np.abs(tracked_ms - time_ms).argmin())
-            if abs(tracked_ms[nearest] - time_ms) <= 8:
+            if abs(tracked_ms[nearest] - time_ms) <= _SLACK_MS:
                 times.append(time_ms)
                 frames.append(shrunk(picture, scale))
                 faces.append(track[nearest].detection.scaled(scale))
@@ -74,7 +77,7 @@ def _read(path: Path, track: tuple[TrackedFace, ...], face_side: float) -> Foota
 
 def read_footage(manifest: Manifest, clip: Clip, preset: EulerNetPreset) -> Footage:
     face_side = _WORKING_SCALE * preset.size / preset.crop_scale
-    return _read(manifest.file(clip), clip.track, face_side)
+    return _read(manifest.file(clip), clip.track or (), face_side)
 
 
 def _shake(rng: Generator, window: Pixels, strength: float) -> Pixels:
@@ -146,8 +149,8 @@ class Windows:
             shown = [recapture(np.random.default_rng(look), f, inner, room) for f in window]
             window = _flicker(rng, np.stack(shown))
         # Live windows shake too, so that shake alone says nothing.
-        if rng.random() < (0.9 if made else 0.35):
-            window = _shake(rng, window, log_uniform(rng, 0.001, 0.02))
+        if rng.random() < (0.95 if made else 0.25):
+            window = _shake(rng, window, log_uniform(rng, 0.001, 0.03 if made else 0.012))
         camera = Camera.draw(rng)
         window = np.stack([resize(camera.shoot(rng, f), preset.size, preset.size) for f in window])
         label = soft_label(face.landmarks, square, preset.size // 8) * np.float32(live)

@@ -67,8 +67,10 @@ class DetectorMethod(Method):
         side = face[:, :, 0].prod(-1).sqrt()
         size_error = (sizes.log() - face[:, :, 0].log()).abs().mean(-1)
         point_error = (points - face[:, :, 1:]).abs().mean((-1, -2)) / side
+        hardest = (entropy * (heat < 0.02)).flatten().topk(2 * len(heat)).values
         return {
             "face": focal.sum() / count,
+            "false": hardest.mean(),
             "size": 2 * (size_error * weight).sum() / count,
             "points": 10 * (point_error * weight).sum() / count,
         }

@@ -69,7 +69,9 @@ class TokenReader(nn.Module):
         self.layout = nn.Conv2d(source.width, width, 1, bias=False)
 
     def forward(self, tokens: Tokens) -> Tensor:
-        level = self.level(tokens.summary[:, self.taps].reshape(tokens.summary.shape[0], self.inputs))
+        level = self.level(
+            tokens.summary[:, self.taps].reshape(tokens.summary.shape[0], self.inputs)
+        )
         layout = nn.functional.interpolate(self.layout(tokens.grid), scale_factor=2.0)
         features: Tensor = level[..., None, None] + layout - layout.mean((2, 3), keepdim=True)
         return features
