@@ -1,0 +1,1 @@
+"""Measures livegate beside open baselines; `make bench` runs it."""

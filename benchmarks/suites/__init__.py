@@ -1,0 +1,1 @@
+"""One benchmark a module; each has `run(setting)`, which gives its findings."""
