@@ -1,25 +1,33 @@
 """POST throughput at 16 connections, against the baseline behind LitServe and mosec."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import ExitStack
 
 from benchmarks.baseline.peers import serving
 from benchmarks.figures import Comparison, Findings, Spread, Target, number, percentile_ms
 from benchmarks.load import Round, closed_loop
+from benchmarks.servers import Server
 from benchmarks.setting import Setting
-from benchmarks.wire import Call, Form, connected
+from benchmarks.wire import Form, connected
 from livegate_training.table import Table
 
 _CONNECTIONS = 16
 _WARM_UP_TRIES = 120
+_FORMS: dict[str, Form] = {"livegate": "raw", "LitServe": "JSON", "mosec": "raw"}
 
 
-async def _wait_for_workers(call: Call) -> None:
-    """A peer listens before its workers have loaded."""
-    for _ in range(_WARM_UP_TRIES):
-        if (await call()).code == "ok":
-            return
-        await asyncio.sleep(0.5)
+async def _round(setting: Setting, server: Server, form: Form, warming: bool = False) -> Round:
+    """On new connections, since a paused server comes back to find its old ones expired."""
+    server.resume()
+    async with connected(server) as wire:
+        calls = [wire.post(form, still) for still in setting.inputs.webcam_stills]
+        for _ in range(_WARM_UP_TRIES):  # a peer listens before its workers have loaded
+            if (await calls[0]()).code == "ok":
+                break
+            await asyncio.sleep(0.5)
+        timed = await closed_loop(calls, _CONNECTIONS, setting.seconds / (4 if warming else 1))
+    server.pause()
+    return timed
 
 
 async def _measure(setting: Setting) -> tuple[dict[str, list[Round]], dict[str, float]]:
@@ -29,22 +37,14 @@ async def _measure(setting: Setting) -> tuple[dict[str, list[Round]], dict[str, 
         "mosec": serving("on_mosec", setting),
     }
     rounds: dict[str, list[Round]] = {name: [] for name in starts}
-    servers, calls = {}, {}
-    async with AsyncExitStack() as stack:
+    servers = {}
+    with ExitStack() as stack:
         for name, start in starts.items():
             servers[name] = stack.enter_context(start)
-            wire = await stack.enter_async_context(connected(servers[name]))
-            form: Form = "JSON" if name == "LitServe" else "raw"
-            calls[name] = [wire.post(form, still) for still in setting.inputs.webcam_stills]
-            await _wait_for_workers(calls[name][0])
-            await closed_loop(calls[name], 2 * len(setting.server_cores), setting.seconds / 4)
-            servers[name].pause()
+            await _round(setting, servers[name], _FORMS[name], warming=True)
         for _ in range(setting.rounds):
             for name, server in servers.items():
-                server.resume()
-                await asyncio.sleep(0.1)  # it first closes the connections that went idle
-                rounds[name].append(await closed_loop(calls[name], _CONNECTIONS, setting.seconds))
-                server.pause()
+                rounds[name].append(await _round(setting, server, _FORMS[name]))
         return rounds, {name: server.memory_mb() for name, server in servers.items()}
 
 
