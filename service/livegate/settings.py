@@ -82,7 +82,7 @@ class Settings(BaseSettings):
     max_idle_seconds: PositiveFloat = 10
     max_session_seconds: PositiveFloat = 30
     max_sessions: PositiveInt = 256
-    max_queue: NonNegativeInt = 128
+    max_queue: NonNegativeInt = 64
     max_queue_seconds: PositiveFloat = 10
 
     keep_alive_seconds: PositiveInt = 75

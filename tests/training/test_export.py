@@ -8,6 +8,8 @@ from tests.servers import running_server
 
 from livegate import Liveness
 from livegate.inference.bundle import Bundle, Graph
+from livegate.inference.observer import Observer
+from livegate.inference.runtime import Runtime
 from livegate_training.checkpoint import Checkpoint
 from livegate_training.data.manifest import Manifest
 from livegate_training.data.terms import research_only
@@ -110,7 +112,11 @@ def test_parity_catches_a_graph_that_is_not_the_network(tmp_path):
     torch.manual_seed(0)
     exported, other = (EulerNet(Preset.load("smoke").eulernet) for _ in range(2))
     windows = np.random.default_rng(0).integers(0, 256, (2, 4, 16, 16, 3), np.uint8)
+    runtime = Runtime("cpu", 1, Observer())
     trace(exported, torch.from_numpy(windows), ["temporal"], tmp_path / "t.onnx")
-    assert check_parity(exported, tmp_path, Graph(file="t.onnx"), [windows[:1]])["t.onnx"] < 1e-4
+    assert (
+        check_parity(exported, runtime, tmp_path, Graph(file="t.onnx"), [windows[:1]])["t.onnx"]
+        < 1e-4
+    )
     with pytest.raises(DataError, match=r"t\.onnx differs"):
-        check_parity(other, tmp_path, Graph(file="t.onnx"), [windows])
+        check_parity(other, runtime, tmp_path, Graph(file="t.onnx"), [windows])

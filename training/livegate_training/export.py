@@ -124,7 +124,7 @@ class _Writer:
         trace(network, example, outputs, folder / graph.file, any_size=len(samples) > 1)
         if graph.cuda_file:
             quantise(folder / graph.file, folder / graph.cuda_file, folder / f"{name}.weights")
-        self.parity |= check_parity(network, folder, graph, samples)
+        self.parity |= check_parity(network, self._runtime, folder, graph, samples)
         files = {path.name: sha256(path) for path in sorted(folder.glob(f"{name}*"))}
         return {"graph": graph, "files": files, "provenance": checkpoint.recipe.provenance}
 

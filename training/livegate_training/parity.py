@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 
 from livegate.inference.bundle import Graph
+from livegate.inference.runtime import Runtime
 from livegate.vision.geometry import Pixels
 from livegate_training.errors import DataError
 
@@ -16,7 +16,7 @@ _INTEGER_TOLERANCE = 0.15
 
 @torch.no_grad()
 def check_parity(
-    network: torch.nn.Module, folder: Path, graph: Graph, batches: list[Pixels]
+    network: torch.nn.Module, runtime: Runtime, folder: Path, graph: Graph, batches: list[Pixels]
 ) -> dict[str, float]:
     """Each file's largest mean error in an output, as a share of that output's mean size."""
     tolerances = {graph.file: _INTEGER_TOLERANCE} | {
@@ -28,8 +28,8 @@ def check_parity(
         expected += [o.numpy() for o in (outputs if isinstance(outputs, tuple) else [outputs])]
     errors = {}
     for name, tolerance in tolerances.items():
-        session = onnxruntime.InferenceSession(folder / name, providers=["CPUExecutionProvider"])
-        found = [output for batch in batches for output in session.run(None, {"pixels": batch})]
+        run = runtime.load(name, folder, Graph(file=name), shapes=())
+        found = [output for batch in batches for output in run(batch)]
         errors[name] = max(
             float(np.abs(ours - theirs).mean() / (np.abs(theirs).mean() + 1e-6))
             for ours, theirs in zip(found, expected, strict=True)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from livegate.liveness.models import Models
 from livegate.liveness.result import Box, Face, ReasonCode
 from livegate.media import Picture
-from livegate.vision.geometry import Detection, Pixels, Rect
+from livegate.vision.geometry import Detection, Pixels, Rect, halved
 from livegate.vision.quality import Quality
 
 _SMALLEST_SIDE = 48
 _COMPARABLE_SIDE = 0.5
+_PORTRAIT_SIDE = 112  # What face matchers take, should the caller want the best frame.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +30,22 @@ class Capture:
 
 def capture(picture: Picture, models: Models) -> Capture | None:
     """Find and assess the largest face, decoding no more pixels than the models can use."""
-    detector, observer, wanted_side = models.detector, models.observer, models.frame.wanted_side
-    with observer.timing("decode"):
-        pixels = picture.rgb(min(1.0, detector.finest_size / max(picture.width, picture.height)))
+    detector, observer = models.detector, models.observer
+    wanted_side = max(models.frame.wanted_side, _PORTRAIT_SIDE)
+
+    def decode(scale: float) -> Pixels:
+        with observer.timing("decode"):
+            least = (max(1, scale * length) for length in (picture.width, picture.height))
+            return halved(picture.rgb(min(1.0, scale)), *least)
+
+    pixels = decode(detector.finest_size / max(picture.width, picture.height))
     with observer.timing("detect"):
         faces = detector.find(pixels)
     if not faces:
         return None
     full = faces[0].scaled(picture.width / pixels.shape[1])
     if faces[0].box.side < wanted_side and pixels.shape[1] < picture.width:
-        with observer.timing("decode"):
-            pixels = picture.rgb(min(1.0, wanted_side / full.box.side))
+        pixels = decode(wanted_side / full.box.side)
     face = full.scaled(pixels.shape[1] / picture.width)
     others = tuple(other.box.scaled(face.box.side / faces[0].box.side) for other in faces[1:])
     with observer.timing("quality"):

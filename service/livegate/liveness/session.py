@@ -115,7 +115,8 @@ class Session:
         moving = self._options.kind != "image"
         if seen is None:
             return
-        if moving and (continuity := self._tracker.follow(seen.pixels, seen.face.box)) != "same":
+        continuity = self._tracker.follow(seen.pixels, seen.face.box, time_ms) if moving else "same"
+        if continuity != "same":
             self._end_track(spliced=continuity == "other scene")
         self._faults = seen.faults
         self._track = self._track or Track(self._models, time_ms)

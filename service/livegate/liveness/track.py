@@ -101,14 +101,14 @@ class Track:
                 self._window.popleft()
 
     def _score_window(self, capture: Capture) -> TemporalScore | None:
-        """EulerNet's answer, if a different frame lies near each of the window's times."""
+        """EulerNet's answer, unless the window would repeat more than one frame."""
         temporal = self._models.temporal
         if temporal is None:
             return None
         spec, held = temporal.spec, self._window
         wanted = [self.end_ms - back * spec.spacing_ms for back in range(spec.window_frames)][::-1]
         nearest = [min(held, key=lambda frame: abs(frame[0] - time_ms)) for time_ms in wanted]
-        if len({time_ms for time_ms, _ in nearest}) < spec.window_frames:
+        if len({time_ms for time_ms, _ in nearest}) < spec.window_frames - 1:
             return None
         with self._models.observer.timing("temporal"):
             return temporal.score([pixels for _, pixels in nearest], capture.face.box)

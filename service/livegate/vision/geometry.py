@@ -81,8 +81,8 @@ def square_around(face: Rect, scale: float, width: int, height: int) -> Rect:
     return Rect(x, y, side, side)
 
 
-def resize(picture: Pixels, width: int, height: int) -> Pixels:
-    """Resize without aliasing: halve while that fits, then interpolate.
+def halved(picture: Pixels, width: float, height: float) -> Pixels:
+    """Halve a picture for as long as it stays at least this large.
 
     OpenCV's area filter is many times faster at exactly one half than at other ratios.
     """
@@ -90,7 +90,12 @@ def resize(picture: Pixels, width: int, height: int) -> Pixels:
         rows, columns = picture.shape[0] // 2, picture.shape[1] // 2
         even = picture[: 2 * rows, : 2 * columns]
         picture = np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
-    return np.asarray(cv2.resize(picture, (width, height), interpolation=cv2.INTER_LINEAR))
+    return picture
+
+
+def resize(picture: Pixels, width: int, height: int) -> Pixels:
+    """Resize without aliasing."""
+    return np.asarray(cv2.resize(halved(picture, width, height), (width, height)))
 
 
 def crop(picture: Pixels, square: Rect, size: int) -> Pixels:

@@ -1,5 +1,6 @@
 """Decides whether a face, and its scene, are the ones that the previous frame showed."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -10,7 +11,9 @@ from livegate.vision.geometry import Pixels, Rect, crop, resize, square_around
 
 _THUMBNAIL = 16
 _SEARCH_SCALE = 1.5
-_LEAST_IOU = 0.15
+_LONGEST_STRIDE = 0.9
+# Frames that are further apart than usual may differ more.
+_SPARSE_MS, _SPARSE_SLACK = 170, 1.5
 # Changes are one less a correlation. A calm face may change by the first bound in a frame, and one
 # that has been moving briskly by up to the second.
 _FACE_CHANGE = (0.3, 0.65)
@@ -49,21 +52,23 @@ class _Appearance:
 
 class Tracker:
     def __init__(self) -> None:
-        self._last: _Appearance | None = None
+        self._last: tuple[float, _Appearance] | None = None
         self._usual_change = _FACE_CHANGE[1] / _SURPRISE
 
-    def follow(self, picture: Pixels, face: Rect) -> Continuity:
+    def follow(self, picture: Pixels, face: Rect, time_ms: float) -> Continuity:
         """Compare a sighting with the one before."""
-        last = self._last
-        self._last = now = _Appearance.of(picture, face)
-        if last is None:
+        before, now = self._last, _Appearance.of(picture, face)
+        self._last = (time_ms, now)
+        if before is None:
             return "same"
-        change = _change(now.surround, last.face)
+        last, slack = before[1], _SPARSE_SLACK if time_ms - before[0] > _SPARSE_MS else 1.0
+        change = _change(now.surround, last.face) / slack
         allowed = np.clip(_SURPRISE * self._usual_change, *_FACE_CHANGE)
         self._usual_change = (self._usual_change + change) / 2
-        same_face = change <= allowed and now.box.iou(last.box) >= _LEAST_IOU
-        if _change(now.scene, last.scene) > (
-            _SCENE_CHANGE_WITH_FACE if same_face else _SCENE_CHANGE_ALONE
-        ):
+        stride = math.dist(now.box.centre, last.box.centre) / last.box.side
+        zoom = abs(math.log(now.box.side / last.box.side))
+        same_face = change <= allowed and max(stride, 2 * zoom) <= slack * _LONGEST_STRIDE
+        scene_bound = _SCENE_CHANGE_WITH_FACE if same_face else _SCENE_CHANGE_ALONE
+        if _change(now.scene, last.scene) > slack * scene_bound:
             return "other scene"
         return "same" if same_face else "other face"

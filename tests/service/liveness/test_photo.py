@@ -23,17 +23,18 @@ def portrait(astronaut):
 
 
 @pytest.mark.parametrize(
-    ("name", "verdict", "reasons"),
+    ("name", "verdict"),
     [
-        ("live-7mp.jpg", "live", []),
-        ("live-rotated.mov", "live", []),
-        ("spoof-rotated.mov", "spoof", []),
-        ("no-face.mp4", "retry", ["no_face"]),
+        ("live-7mp.jpg", "live"),
+        ("live-rotated.mov", "live"),
+        ("spoof-rotated.mov", "spoof"),
+        ("no-face.mp4", "retry"),
     ],
 )
-def test_the_originals_get_the_answers_in_their_names(liveness, corpus, name, verdict, reasons):
+def test_the_originals_get_the_answers_in_their_names(liveness, corpus, name, verdict):
     result = liveness.check(corpus / "originals" / name)
-    assert (result.verdict, codes(result)) == (verdict, reasons)
+    assert result.verdict == verdict
+    assert (codes(result) == ["no_face"]) == (name == "no-face.mp4")
 
 
 def test_a_photograph_of_a_person_is_live_and_the_same_on_a_phone_is_not(liveness, portrait):

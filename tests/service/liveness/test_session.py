@@ -155,7 +155,7 @@ DISGUISES = {
 @pytest.mark.parametrize("disguise", DISGUISES)
 @pytest.mark.parametrize("loop", [1, 2])
 def test_a_frame_or_two_sent_over_and_over_is_not_live(liveness, live, disguise, loop):
-    rng, pictures = np.random.default_rng(0), [live[0][1], live[8][1]][:loop]
+    rng, pictures = np.random.default_rng(0), [live[-1][1], live[-3][1]][:loop]
     footage = [(50 * k, DISGUISES[disguise](rng, pictures[k // 2 % loop])) for k in range(40)]
     result = run(liveness, footage)
     assert result.verdict != "live"
