@@ -73,11 +73,14 @@ class Backbone(Section):
 
 
 class View(Section):
-    """A crop of `scale` face sides at `size` pixels; it trains on `scales`, log-uniformly."""
+    """A crop of `scale` face sides at `size` pixels.
+
+    It trains on `scales`, log-uniformly; one with none leans on another view's training.
+    """
 
     scale: PositiveFloat
     size: Annotated[int, Field(gt=0, multiple_of=8)]
-    scales: tuple[PositiveFloat, PositiveFloat]
+    scales: tuple[PositiveFloat, PositiveFloat] | None = None
 
 
 class Weights(Section):
@@ -116,9 +119,11 @@ class FramePreset(Section):
     disentangle: Schedule
 
     @model_validator(mode="after")
-    def _one_size_for_convolutions(self) -> Self:
+    def _consistent(self) -> Self:
         if not self.backbone and any(view.size != 8 * self.map_size for view in self.views):
             raise ValueError("with no backbone, each view's size must be 8 times map_size")
+        if not self.views[0].scales:
+            raise ValueError("the first view needs `scales` to train on")
         if not self.pretrain_lbp and not self.disentangle.steps:
             raise ValueError("with no disentangle steps, pretrain_lbp must be true")
         return self

@@ -44,7 +44,7 @@ class Crops:
         pool = self._photographs if rng.random() < preset.photographs else self._live
         still = (pool if live or made else self._attacks).pick(rng)
         picture, shrink = read_still(self._manifest.file(still))
-        assert still.faces
+        assert still.faces and view.scales
         face = still.faces[0].detection.scaled(shrink)
         known = pseudo_depth(face) if still.depth is None else self._depth[still.depth]
         box = face.box

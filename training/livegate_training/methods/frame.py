@@ -73,7 +73,8 @@ class FrameMethod(Method):
 
     def _draw(self, rng: Generator, count: int, view: View | None = None) -> Batch:
         """Live faces and attacks in turn."""
-        view = view or self._preset.views[rng.integers(len(self._preset.views))]
+        views = [view for view in self._preset.views if view.scales]
+        view = view or views[rng.integers(len(views))]
         return collate(FIELDS, [self._crops.draw(rng, view, i % 2 == 0) for i in range(count)])
 
     def _draw_pairs(self, rng: Generator, count: int) -> Batch:
