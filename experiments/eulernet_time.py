@@ -1,6 +1,6 @@
 """Does EulerNet use time? Leave out each training camera, and score it with and without motion.
 
-python experiments/eulernet_time.py CORPUS [STEPS]
+python experiments/eulernet_time.py CORPUS
 """
 
 import sys
@@ -35,9 +35,9 @@ def norms(
     return [net(pixels).mean().item() for pixels in (real, real[:, -1:].expand_as(real))]
 
 
-def main(corpus: str, steps: str = "500") -> None:
+def main(corpus: str) -> None:
     manifest = Manifest.open(Path(corpus))
-    preset = Preset.load("compact", [f"eulernet.run.steps={steps}"]).eulernet
+    preset = Preset.load("compact").eulernet
     clips = [clip for clip in manifest.clips if clip.split == "train"]
     sources = [
         {clip.source for clip in clips if clip.label == label} for label in ("live", "spoof")

@@ -15,10 +15,9 @@ def test_two_normal_classes_give_bayes_slope_and_the_midpoint_whatever_their_siz
     assert fitted.slope == pytest.approx(0.6 / 0.2**2, rel=0.06)
 
 
-def test_a_model_that_is_worse_than_chance_lets_nobody_in():
+def test_a_signal_that_is_worse_than_chance_is_not_turned_upside_down():
     signal = np.array([0.1, 0.2, 0.8, 0.9])
-    fitted = fit_calibration(signal, np.array([True, True, False, False]), np.full(4, 0.25))
-    assert fitted.log_odds(signal.max()) < 0
+    assert fit_calibration(signal, np.array([True, True, False, False]), np.full(4, 0.25)) is None
 
 
 def test_the_strict_levels_sit_at_one_percent():

@@ -38,16 +38,20 @@ def balance(recordings: Sequence[Recording]) -> tuple[NDArray[np.bool_], Doubles
     return live, weights / np.where(live, weights[live].sum(), weights[~live].sum()) / 2
 
 
-def fit_calibration(signal: Doubles, live: NDArray[np.bool_], weights: Doubles) -> Calibration:
-    """Logistic regression with the classes weighted alike, so 0.5 weighs both errors equally."""
+def fit_calibration(
+    signal: Doubles, live: NDArray[np.bool_], weights: Doubles
+) -> Calibration | None:
+    """Logistic regression with the classes weighted alike, so 0.5 weighs both errors equally.
+
+    A signal that is no better than chance has no calibration.
+    """
     mean, spread = float(signal.mean()), max(float(signal.std()), _SMALLEST_NORM)
     fitted = LogisticRegression(C=1.0).fit(
         (signal[:, None] - mean) / spread, live, weights * len(live)
     )
     slope = float(fitted.coef_[0, 0]) / spread
     if slope <= 0:
-        # A model that is no better than chance must let nobody in, rather than the attacks.
-        return Calibration(slope=1.0, centre=2 * float(signal.max()) + 1)
+        return None
     return Calibration(slope=slope, centre=mean - float(fitted.intercept_[0]) / slope)
 
 
@@ -94,7 +98,9 @@ def calibrate_frame(
     live, weights = balance(stills)
     typical = _live_mean(values, live, weights)
     signal = np.array([fuse(spec.fusion, *maps) for maps in (values / typical).mean(1)])
-    calibration = fit_calibration(signal, live, weights)
+    # A model that is no better than chance must let nobody in, rather than the attacks.
+    closed = Calibration(slope=1, centre=2 * float(signal.max()) + 1)
+    calibration = fit_calibration(signal, live, weights) or closed
     crops = tuple(
         crop.model_copy(update={"lbp_norm": lbp, "depth_norm": depth})
         for crop, (lbp, depth) in zip(spec.crops, typical.tolist(), strict=True)
@@ -123,6 +129,6 @@ def calibrate_temporal(
     values = np.array([value for _, value in windows])
     live, weights = balance([clip for clip, _ in windows])
     typical = float(_live_mean(values, live, weights))
-    fitted = fit_calibration(values / typical, live, weights)
+    fitted = fit_calibration(values / typical, live, weights) or Calibration(slope=0, centre=0)
     calibration = Calibration(slope=preset.weight * fitted.slope, centre=fitted.centre)
     return spec.model_copy(update={"live_norm": typical, "calibration": calibration})

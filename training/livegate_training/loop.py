@@ -140,7 +140,7 @@ class Loop:
         loader = DataLoader(batches, batch_size=None, sampler=steps, num_workers=self._workers)
         for step, drawn in zip(steps, loader, strict=True):
             torch.manual_seed(hash((self._seed, accelerator.process_index, step)))
-            batch, values = send_to_device(drawn, accelerator.device), {}
+            batch, values = send_to_device(drawn, accelerator.device), dict[str, float]()
             for forward, optimizer in parts:
                 method.modules.eval().requires_grad_(False)
                 forward.train()

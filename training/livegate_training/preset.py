@@ -132,7 +132,8 @@ class FramePreset(Section):
 class EulerNetPreset(Section):
     """`held` and `replayed` are the shares of a batch that are made attacks.
 
-    `weight` scales its log odds before they add to the frame model's.
+    With a `motion_gain`, it sees each frame's amplified change from the window's mean, and not
+    the frame. `weight` scales its log odds before they add to the frame model's.
     """
 
     size: Annotated[int, Field(gt=0, multiple_of=8)]
@@ -143,6 +144,7 @@ class EulerNetPreset(Section):
     width: PositiveInt
     blocks: Triple
     filter_gain: PositiveFloat
+    motion_gain: Annotated[PositiveFloat | None, _OFF] = None
     held: Share
     replayed: Share
     weight: NonNegativeFloat

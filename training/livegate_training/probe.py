@@ -15,6 +15,10 @@ from livegate_training.models.layers import to_image, to_pixels
 _BATCH = 8
 
 
+def _batches(crops: Pixels) -> tuple[torch.Tensor, ...]:
+    return torch.split(to_image(torch.from_numpy(crops)), _BATCH)
+
+
 @dataclass(frozen=True)
 class FrameProbe:
     """Takes uint8 (N, size, size, 3) crops of `crop_scale` face sides."""
@@ -41,7 +45,7 @@ class FrameProbe:
     def features(self, crops: Pixels) -> tuple[Floats, Floats | None]:
         """Each crop's liveness and content features, averaged over the crop."""
         liveness, content = [], []
-        for image in to_image(torch.from_numpy(crops)).split(_BATCH):
+        for image in _batches(crops):
             shared = self.net.shared(image)
             liveness.append(self.net.liveness(shared).mean((2, 3)))
             if self.translator:
@@ -51,9 +55,8 @@ class FrameProbe:
     def translate(self, content_from: Pixels, liveness_from: Pixels) -> Pixels:
         """Equation 1: each picture's content with its partner's liveness."""
         assert self.translator, "the run had no disentangle stage"
-        pairs = (to_image(torch.from_numpy(c)).split(_BATCH) for c in (content_from, liveness_from))
         translated = []
-        for image, partner in zip(*pairs, strict=True):
+        for image, partner in zip(_batches(content_from), _batches(liveness_from), strict=True):
             content, shortcuts = self.translator.encode(image, self.net.shared(image))
             liveness = self.net.liveness(self.net.shared(partner))
             translated.append(self.translator.decode(image, content, shortcuts, liveness))

@@ -1,14 +1,15 @@
-"""Starts a run from the weights of another run, or of a bundle."""
+"""Starts a run from the weights of a backbone, another run or a bundle."""
 
 from pathlib import Path
 
+import timm
 from torch import Tensor, nn
 
 from livegate.inference.bundle import MANIFEST, Bundle, Provenance
 from livegate_training.checkpoint import Checkpoint
 from livegate_training.errors import DataError
 from livegate_training.graphs import weights_in
-from livegate_training.preset import MethodName
+from livegate_training.preset import MethodName, Preset
 
 EMBEDDED = "embedded"
 BUNDLE_NAMES: dict[MethodName, str] = {
@@ -16,6 +17,19 @@ BUNDLE_NAMES: dict[MethodName, str] = {
     "frame": "frame",
     "eulernet": "temporal",
 }
+
+
+def backbone_terms(preset: Preset, method: MethodName) -> Provenance:
+    """What a run that starts from its preset's pretrained backbone inherits."""
+    detector, frame = preset.detector, preset.frame.backbone
+    name = {
+        "detector": detector.pretrained and detector.backbone,
+        "frame": frame and frame.pretrained and frame.name,
+    }.get(method)
+    if not name:
+        return Provenance()
+    licence = timm.get_pretrained_cfg_value(name, "license") or "its publisher's terms"
+    return Provenance(sources=(f"timm/{name}",), terms=(f"{licence}: the backbone timm/{name}",))
 
 
 def _read(init: str, method: MethodName) -> tuple[dict[str, Tensor], Provenance]:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import torch
 
-from livegate.inference.bundle import Provenance
 from livegate_training.checkpoint import Checkpoint, Recipe
 from livegate_training.data.manifest import Manifest
 from livegate_training.data.terms import provenance
@@ -18,7 +17,7 @@ from livegate_training.methods.eulernet import EulerNetMethod
 from livegate_training.methods.frame import FrameMethod
 from livegate_training.methods.method import Method
 from livegate_training.preset import MethodName, Preset
-from livegate_training.starting import start_from
+from livegate_training.starting import backbone_terms, start_from
 
 
 @dataclass(frozen=True)
@@ -46,11 +45,12 @@ class Training:
         cache = self.run / f"{name}.cache"
         torch.manual_seed(self.seed)
         method = self._method(name, cache, pretrained=not saved and not self.init)
-        inherited = Provenance()
         if saved:
             inherited = saved.recipe.provenance
         elif self.init:
             inherited = start_from(self.init, name, method.modules)
+        else:
+            inherited = backbone_terms(self.preset, name)
         listing = "\n".join(recording.model_dump_json() for recording in method.recordings)
         recipe = Recipe(
             method=name,

@@ -31,7 +31,7 @@ class GrpcListener:
             handlers=[handlers(service)],
             options=[(name, min(value, _MAX_INT32)) for name, value in options.items()],
         )
-        self._health = health.aio.HealthServicer()  # type: ignore[attr-defined]
+        self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         names = [SERVICE_NAME, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, self._server)

@@ -5,7 +5,8 @@ import grpc
 from livegate import errors
 from livegate.errors import LivegateError
 
-_BY_CODE = {kind.code: kind for kind in (LivegateError, *LivegateError.__subclasses__())}
+_KINDS: list[type[LivegateError]] = [LivegateError, *LivegateError.__subclasses__()]
+_BY_CODE = {kind.code: kind for kind in _KINDS}
 # For a status that gRPC itself or a balancer made.
 _BY_STATUS: dict[grpc.StatusCode, type[LivegateError]] = {
     grpc.StatusCode.UNAVAILABLE: errors.Unavailable,

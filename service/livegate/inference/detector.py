@@ -9,7 +9,7 @@ from livegate.vision.detection import faces_in, letterbox
 from livegate.vision.geometry import Detection, Pixels, square_around
 
 _ZOOMS = (1, 3)
-_COMFORTABLE_SIDE = 26
+_TINY_SIDE, _COMFORTABLE_SIDE = 20, 26  # In the network's pixels.
 _DOUBTFUL, _SURE = 0.25, 0.75
 _MOST_SECOND_LOOKS = 6
 _SECOND_LOOK_SCALE = 2.6
@@ -39,14 +39,17 @@ class Detector:
                 for candidate in self._candidates(picture, size)
                 if not any(candidate.box.same_face(face.box) for face in found)
             ]
-            doubtful = [c for c in candidates if c.confidence < _SURE][:_MOST_SECOND_LOOKS]
+            pixel = max(picture.shape[:2]) / size
+            doubtful = [
+                c for c in candidates if c.confidence < _SURE or c.box.side < _TINY_SIDE * pixel
+            ][:_MOST_SECOND_LOOKS]
             looked = (self._second_look(picture, c) if c in doubtful else c for c in candidates)
             for face in sorted(looked, key=lambda face: -face.confidence):
                 new = not any(face.box.same_face(other.box) for other in found)
                 if new and face.confidence >= self._min_confidence:
                     found.append(face)
             found.sort(key=lambda face: -face.box.side)
-            if found and found[0].box.side * size / max(picture.shape) >= _COMFORTABLE_SIDE:
+            if found and found[0].box.side >= _COMFORTABLE_SIDE * pixel:
                 break
         return found
 

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+import cv2
 import numpy as np
 
 from livegate.inference.bundle import FrameSpec, Fusion
 from livegate.inference.runtime import Runtime
 from livegate.vision.geometry import Floats, Pixels, Rect, crop, square_around
+from livegate.vision.quality import exposure_gain
 
 
 def norm(values: Floats) -> float:
@@ -44,10 +46,11 @@ class FrameModel:
 
     def score(self, picture: Pixels, face: Rect) -> FrameScore:
         spec = self._spec
-        lbp, depth = [], []
+        lbp, depth, gain = [], [], exposure_gain(picture)
         for view in spec.crops:
             square = square_around(face, view.scale, picture.shape[1], picture.shape[0])
-            lbp_map, depth_map = self._network(crop(picture, square, view.size)[None])
+            pixels = cv2.convertScaleAbs(crop(picture, square, view.size), alpha=gain)
+            lbp_map, depth_map = self._network(np.asarray(pixels)[None])
             lbp.append(norm(lbp_map) / view.lbp_norm)
             depth.append(norm(depth_map) / view.depth_norm)
             log_odds = spec.calibration.log_odds(fuse(spec.fusion, fmean(lbp), fmean(depth)))

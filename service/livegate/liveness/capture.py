@@ -10,6 +10,7 @@ from livegate.vision.quality import Quality
 
 _SMALLEST_SIDE = 48
 _COMPARABLE_SIDE = 0.5
+_RIVAL_CONFIDENCE = 0.6  # A hand or a collar can reach the detector's own, lower bar.
 _PORTRAIT_SIDE = 112  # What face matchers take, should the caller want the best frame.
 
 
@@ -50,13 +51,17 @@ def capture(picture: Picture, models: Models) -> Capture | None:
     others = tuple(other.box.scaled(face.box.side / faces[0].box.side) for other in faces[1:])
     with observer.timing("quality"):
         quality = Quality.of(pixels, face)
-    rival = len(faces) > 1 and faces[1].box.side >= _COMPARABLE_SIDE * faces[0].box.side
+    rival = any(
+        other.box.side >= _COMPARABLE_SIDE * faces[0].box.side
+        and other.confidence >= _RIVAL_CONFIDENCE
+        for other in faces[1:]
+    )
     checks = {
         ReasonCode.MULTIPLE_FACES: rival,
         ReasonCode.FACE_TOO_SMALL: full.box.side < _SMALLEST_SIDE,
         ReasonCode.FACE_TOO_CLOSE: quality.fill > 1.3,
         ReasonCode.FACE_CUT_OFF: not quality.inside,
-        ReasonCode.FACE_TURNED: quality.turn > 0.7,
+        ReasonCode.FACE_TURNED: quality.turn > 0.8,
         ReasonCode.TOO_DARK: quality.highlight < 35,
         ReasonCode.TOO_BRIGHT: quality.clipped > 0.6,
         ReasonCode.BLURRY: quality.sharpness < 0.41 and full.box.side >= _SMALLEST_SIDE,

@@ -13,6 +13,7 @@ DISTINCT_VIEWS = 3
 _SCALE = 1.7
 _SIZE, _MARGIN, _BLOCK = 96, 8, 16
 _ALIGNMENT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-5)
+_EVERYWHERE = np.ones((_SIZE, _SIZE), np.uint8)
 _TAPER = cv2.createHanningWindow((_SIZE, _SIZE), cv2.CV_32F)
 
 # In patch pixels. Over a clip, the stillest live people reach 0.19; repeats stay under 0.09.
@@ -41,7 +42,9 @@ def _deforms(first: Floats, second: Floats) -> bool:
     (x, y), _ = cv2.phaseCorrelate(first.copy(), second.copy(), _TAPER)
     guess = np.array([[1, 0, x], [0, 1, y]], np.float32)
     try:
-        _, warp = cv2.findTransformECC(first, second, guess, cv2.MOTION_AFFINE, _ALIGNMENT, None, 1)
+        _, warp = cv2.findTransformECC(
+            first, second, guess, cv2.MOTION_AFFINE, _ALIGNMENT, _EVERYWHERE, 1
+        )
     except cv2.error:
         return False  # Patches that cannot be aligned prove nothing.
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP

@@ -9,6 +9,17 @@ import numpy as np
 from livegate.vision.geometry import Detection, Pixels, crop, square_around
 
 _SIZE = 64
+_HIGHLIGHT, _MOST_GAIN = 240, 3.0
+
+
+def exposure_gain(picture: Pixels) -> float:
+    """The gain that gives an underexposed picture highlights again; one for any other."""
+    brightest = int(_sample(picture, 64).max())
+    return min(max(_HIGHLIGHT / max(brightest, 1), 1.0), _MOST_GAIN)
+
+
+def _sample(picture: Pixels, count: int) -> Pixels:
+    return picture[:: max(1, picture.shape[0] // count), :: max(1, picture.shape[1] // count)]
 
 
 @dataclass(frozen=True)
@@ -36,7 +47,7 @@ class Quality:
         soft = cv2.GaussianBlur(grey, (0, 0), 1.0)
         fine = cv2.norm(grey, soft)
         coarse = cv2.norm(soft, cv2.GaussianBlur(grey, (0, 0), 2.5))
-        sample = picture[:: max(1, height // 24), :: max(1, width // 24)].astype(np.int16)
+        sample = _sample(picture, 24).astype(np.int16)
         left_eye, right_eye, nose, left_mouth, right_mouth = face.landmarks
         across = right_eye - left_eye
         middle = (left_eye + right_eye + left_mouth + right_mouth) / 4

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 from typer import Option
 
@@ -42,8 +42,8 @@ def train_command(
     from livegate_training.train import Training  # PyTorch takes seconds to load.
 
     training = Training(chosen, manifest, out, seed, init, resume, save_every, workers)
-    names = [
-        cast(MethodName, choice.value) for choice in dict.fromkeys(method or [MethodChoice.frame])
+    names: list[MethodName] = [
+        choice.value for choice in dict.fromkeys(method or [MethodChoice.frame])
     ]
     for name in names:
         training.check_free(name)

@@ -16,7 +16,7 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 
 
 def to_float(picture: Pixels) -> Floats:
-    return picture.astype(np.float32) / 255
+    return np.divide(picture, 255, dtype=np.float32)
 
 
 def to_bytes(image: Floats) -> Pixels:
@@ -36,7 +36,7 @@ def smooth_field(rng: Generator, image: Floats, cells: int) -> Floats:
     """(H, W, 1) of unit noise that changes about `cells` times across the image."""
     coarse = rng.standard_normal((cells, cells), np.float32)
     field = cv2.resize(coarse, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-    return np.asarray(field)[..., None]
+    return np.asarray(field, np.float32)[..., None]
 
 
 def compress(picture: Pixels, quality: int) -> Pixels:

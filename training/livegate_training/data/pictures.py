@@ -48,4 +48,5 @@ class Pool(Generic[Item]):
         return bool(self._items)
 
     def pick(self, rng: np.random.Generator) -> Item:
-        return self._items[np.searchsorted(self._cumulative, rng.random() * self._cumulative[-1])]
+        index = np.searchsorted(self._cumulative, rng.random() * self._cumulative[-1])
+        return self._items[int(index)]

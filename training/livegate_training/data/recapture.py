@@ -95,7 +95,7 @@ def _print(rng: Generator, image: Floats) -> Floats:
         bands = blur(rng.standard_normal((image.shape[0], 1), np.float32), rng.uniform(0.6, 2))
         image += rng.uniform(0.02, 0.06) * (bands if rng.random() < 0.5 else bands.T)[..., None]
     image = ink + image.clip(0, 1) * (paper - ink)
-    return image * (1 + rng.uniform(0.02, 0.1) * smooth_field(rng, image, 3))
+    return np.asarray(image * (1 + rng.uniform(0.02, 0.1) * smooth_field(rng, image, 3)))
 
 
 def _held_up(rng: Generator, image: Floats, face: Rect, room: Floats, screen: bool) -> Floats:

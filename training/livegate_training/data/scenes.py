@@ -81,7 +81,7 @@ class Scenes:
             target += rng.uniform(-1, 1, 2) * np.maximum(target - 0.35 * side, 0.1 * side)
         while zoom < 0.5:
             picture = resize(picture, picture.shape[1] // 2, picture.shape[0] // 2)
-            faces, source, zoom = faces / 2, source / 2, zoom * 2
+            faces, source, zoom = faces / np.float32(2), source / 2, zoom * 2
         angle = rng.uniform(-50, 50) if rng.random() < 0.2 else rng.normal(0, 5)
         angle += 0 if detections else 90 * rng.integers(4)
         stretch = math.exp(rng.normal(0, 0.05))

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from livegate.vision.geometry import Floats, Pixels, Rect
+from livegate_training.data.camera import to_float
 from livegate_training.data.manifest import DEPTH_SCALE
 
 _NEIGHBOURS = 8
@@ -30,8 +31,8 @@ def lbp_codes(grey: Pixels) -> Pixels:
 
 def lbp_map(picture: Pixels, size: int) -> Floats:
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    small = np.asarray(cv2.resize(grey, (size, size), interpolation=cv2.INTER_AREA))
-    return lbp_codes(small).astype(np.float32) / 255
+    small = cv2.resize(grey, (size, size), interpolation=cv2.INTER_AREA)
+    return to_float(lbp_codes(np.asarray(small, np.uint8)))
 
 
 def depth_map(depth: Pixels, face: Rect, square: Rect, size: int) -> Floats:
@@ -42,7 +43,7 @@ def depth_map(depth: Pixels, face: Rect, square: Rect, size: int) -> Floats:
     corner = (np.array(face.centre) - side / 2 - (square.x, square.y)) * factor + (zoom - 1) / 2
     placed = cv2.warpAffine(depth, np.column_stack([zoom * np.eye(2), corner]), (fine, fine))
     small = cv2.resize(placed, (size, size), interpolation=cv2.INTER_AREA)
-    return np.asarray(small, np.float32) / 255
+    return to_float(np.asarray(small, np.uint8))
 
 
 def soft_label(landmarks: Floats, square: Rect, size: int) -> Floats:

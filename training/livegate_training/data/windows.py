@@ -110,7 +110,7 @@ def _flicker(rng: Generator, window: Pixels) -> Pixels:
     columns = rows.transpose(1, 0, 2) - rng.random() - rng.normal(0, 0.03) * time
     glare = rng.uniform(0, 0.2) * np.exp(-((columns / rng.uniform(0.1, 0.3)) ** 2))
     image = to_float(window) * gain
-    return to_bytes(image + glare * (1 - image))
+    return to_bytes(np.asarray(image + glare * (1 - image), np.float32))
 
 
 class Windows:

@@ -1,7 +1,7 @@
 """The `compact` frame model's shared block: a frozen vision transformer, and readers of it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import timm
 import torch
@@ -24,7 +24,7 @@ class FrozenTransformer(nn.Module):
 
     def __init__(self, preset: Backbone, size: int, grid: int, pretrained: bool) -> None:
         super().__init__()
-        full = timm.create_model(preset.name, pretrained=pretrained, img_size=size)
+        full: Any = timm.create_model(preset.name, pretrained=pretrained, img_size=size)
         self.taps, self.grid = sorted({*preset.lbp_taps, *preset.depth_taps}), grid
         self.width: int = full.embed_dim
         self.patches, self.blocks = full.patch_embed.proj, full.blocks[: self.taps[-1]]

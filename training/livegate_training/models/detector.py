@@ -1,5 +1,7 @@
 """The face detector: an anchor-free head over a cut-down mobile backbone, at stride 8."""
 
+from typing import Any
+
 import timm
 import torch
 from torch import Tensor, nn
@@ -21,7 +23,7 @@ class DetectorNet(nn.Module):
 
     def __init__(self, preset: DetectorPreset, pretrained: bool = False) -> None:
         super().__init__()
-        full = timm.create_model(preset.backbone, pretrained=pretrained, pad_type="")
+        full: Any = timm.create_model(preset.backbone, pretrained=pretrained, pad_type="")
         # The last stage only widens the features for the classifier.
         self.backbone = nn.ModuleList([full.conv_stem, full.bn1, *full.blocks[:-1]])
         levels = self.eval()._levels(torch.zeros(1, 3, 64, 64))

@@ -38,7 +38,7 @@ class EulerNet(nn.Module):
 
     def __init__(self, preset: EulerNetPreset) -> None:
         super().__init__()
-        width, self.frames = preset.width, preset.frames
+        width, self.frames, self.motion_gain = preset.width, preset.frames, preset.motion_gain
         self.stem = dif_block(3, preset.stem_width, preset)
         self.stages = nn.ModuleList(
             nn.Sequential(
@@ -54,8 +54,16 @@ class EulerNet(nn.Module):
         nn.init.constant_(self.head.get_parameter("2.weight"), 0.2)
         nn.init.constant_(self.head.get_parameter("2.bias"), 0.2)
 
+    def _input(self, pixels: Tensor) -> Tensor:
+        if self.motion_gain is None:
+            return standardise(to_image(pixels.flatten(0, 1)))
+        # On few clips, a network that sees the frames learns the rooms and ignores time.
+        change = pixels.float() - pixels.float().mean(1, keepdim=True)
+        change = self.motion_gain * to_image(change.flatten(0, 1))
+        return change.sign() * (1 + change.abs()).log()
+
     def forward(self, pixels: Tensor) -> Tensor:
-        fine = self.stages[0](self.stem(standardise(to_image(pixels.flatten(0, 1)))))
+        fine = self.stages[0](self.stem(self._input(pixels)))
         middle = self.stages[1](fine)
         coarse = self.stages[2](middle)
         pyramid = [

@@ -36,7 +36,7 @@ def magnify(frames: Pixels) -> Pixels:
 
 def magnified(clip: Iterable[tuple[float, Picture]], detector: Detector, caption: str) -> Exhibit:
     """The clip's first seconds, cut round the largest face of its first frame."""
-    times, crops, face = [], [], None
+    times, crops, face = [], list[Pixels](), None
     for time_ms, frame in takewhile(lambda one: one[0] <= _LONGEST_MS, clip):
         if not crops:
             face = next((found.box for found in detector.find(frame.rgb())), None)
