@@ -34,9 +34,9 @@ def astronaut_jpeg(astronaut):
 
 @pytest.fixture(scope="session")
 def live_clip(corpus):
-    return corpus / "clips/webcam20" / min(os.listdir(corpus / "clips/webcam20"))
+    return min((corpus / "clips/webcam20").iterdir())
 
 
 @pytest.fixture(scope="session")
 def attack_clip(corpus):
-    return corpus / "clips/webcam22" / min(os.listdir(corpus / "clips/webcam22"))
+    return min((corpus / "clips/webcam22").iterdir())

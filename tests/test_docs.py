@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from tests.servers import running_server
 
 ROOT = Path(__file__).parents[1]

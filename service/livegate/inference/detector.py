@@ -9,7 +9,8 @@ from livegate.vision.detection import faces_in, letterbox
 from livegate.vision.geometry import Detection, Pixels, square_around
 
 _ZOOMS = (1, 3)
-_TINY_SIDE, _COMFORTABLE_SIDE = 20, 26  # In the network's pixels.
+# In the network's pixels: a face that needs no finer pass, and one that needs no second look.
+_COMFORTABLE_SIDE, _PRECISE_SIDE = 26, 36
 _DOUBTFUL, _SURE = 0.25, 0.75
 _MOST_SECOND_LOOKS = 6
 _SECOND_LOOK_SCALE = 2.6
@@ -41,7 +42,7 @@ class Detector:
             ]
             pixel = max(picture.shape[:2]) / size
             doubtful = [
-                c for c in candidates if c.confidence < _SURE or c.box.side < _TINY_SIDE * pixel
+                c for c in candidates if c.confidence < _SURE or c.box.side < _PRECISE_SIDE * pixel
             ][:_MOST_SECOND_LOOKS]
             looked = (self._second_look(picture, c) if c in doubtful else c for c in candidates)
             for face in sorted(looked, key=lambda face: -face.confidence):
