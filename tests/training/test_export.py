@@ -63,6 +63,18 @@ def test_from_a_folder_to_a_served_model_with_no_research_only_weights(
     assert "in the way" in livegate("export", run, "--out", bundle, status=2)
 
 
+def test_the_compact_models_train_from_their_backbones_alone(own_data, own_clip, tmp_path):
+    brief = [f"{stage}={{steps=1, batch=2}}" for stage in [*STAGES, "detector.run"]]
+    train(own_data, tmp_path, "compact", METHODS, *brief, "frame.backbone.bank=8")
+    spec = export(tmp_path, tmp_path / "b", None, "b", "1").spec
+    assert not any(research_only(model.provenance) for model in spec.models.values())
+    assert spec.frame.provenance.terms == (
+        "apache-2.0: the backbone timm/vit_small_patch14_dinov2.lvd142m",
+        "staff consent",
+    )
+    assert Liveness(tmp_path / "b").check(own_clip).model.name == "b"
+
+
 def test_models_that_a_run_lacks_come_from_the_embedded_bundle(own_data, own_clip, tmp_path):
     train(own_data, tmp_path, "smoke", ["frame"])
     spec, embedded = export(tmp_path, tmp_path / "b", None, "b", "1").spec, Bundle.open().spec

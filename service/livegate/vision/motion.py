@@ -1,6 +1,7 @@
 """Tells a moving scene from a picture or two sent again, even shifted, noisy or re-encoded."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,10 +17,14 @@ _ALIGNMENT = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-5)
 _EVERYWHERE = np.ones((_SIZE, _SIZE), np.uint8)
 _TAPER = cv2.createHanningWindow((_SIZE, _SIZE), cv2.CV_32F)
 
-# In patch pixels. Over a clip, the stillest live people reach 0.19; repeats stay under 0.09.
-_LEAST_FLOW = 0.12
+_PROBES = _SIZE / 4 * np.array([(1, 1), (3, 1), (1, 3), (3, 3)])
+
+# In patch pixels. Compression bends a picture that is shifted about by up to 0.09, and one that
+# stays put by under 0.04. So a subtler flow counts once the picture has long been steady.
+_PLAIN_FLOW, _SUBTLE_FLOW = 0.12, 0.04
+_STEADY_SHIFT, _STEADY_FRAMES = 0.1, 8
 # Local shifts fit under a tenth as much of pure noise as they leave.
-_LEAST_FIT = 0.13
+_LEAST_FIT = 0.16
 
 
 def _patch(picture: Pixels, face: Rect) -> Floats:
@@ -37,8 +42,14 @@ def _blocks(patch: Floats) -> Floats:
     return centred
 
 
-def _deforms(first: Floats, second: Floats) -> bool:
-    """Whether parts of the patch move against each other once its overall motion is undone."""
+class _Movement(NamedTuple):
+    shift: float
+    """How far the patch moved as a whole."""
+    flow: float
+    """How far its parts then still moved against each other; zero if noise explains that."""
+
+
+def _movement(first: Floats, second: Floats) -> _Movement:
     (x, y), _ = cv2.phaseCorrelate(first.copy(), second.copy(), _TAPER)
     guess = np.array([[1, 0, x], [0, 1, y]], np.float32)
     try:
@@ -46,7 +57,7 @@ def _deforms(first: Floats, second: Floats) -> bool:
             first, second, guess, cv2.MOTION_AFFINE, _ALIGNMENT, _EVERYWHERE, 1
         )
     except cv2.error:
-        return False  # Patches that cannot be aligned prove nothing.
+        return _Movement(math.inf, 0.0)  # Patches that cannot be aligned prove nothing.
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     aligned = cv2.warpAffine(second, warp, (_SIZE, _SIZE), flags=flags, borderValue=math.nan)
     change = _blocks(aligned - first)
@@ -58,29 +69,53 @@ def _deforms(first: Floats, second: Floats) -> bool:
     moment = (basis * change[..., None]).sum(1)
     fitted = (np.linalg.solve(normal, moment[..., None])[..., 0] * moment).sum()
     by_shift = fitted - (moment[:, 2] ** 2 / normal[:, 2, 2]).sum()
-    return bool(
-        by_shift > _LEAST_FLOW**2 * (basis[..., :2] ** 2).sum()
-        and by_shift > _LEAST_FIT * ((change**2).sum() - fitted)
-    )
+    shift = np.linalg.norm(_PROBES @ warp[:, :2].T + warp[:, 2] - _PROBES, axis=1).mean()
+    if by_shift <= _LEAST_FIT * ((change**2).sum() - fitted) or by_shift <= 0:
+        return _Movement(float(shift), 0.0)
+    return _Movement(float(shift), math.sqrt(by_shift / (basis[..., :2] ** 2).sum()))
+
+
+class _Views:
+    """Patches that each differ from all the others by more than `least_flow`."""
+
+    def __init__(self, least_flow: float) -> None:
+        self._least_flow, self._patches = least_flow, list[Floats]()
+
+    @property
+    def enough(self) -> bool:
+        return len(self._patches) >= DISTINCT_VIEWS
+
+    def offer(self, patch: Floats) -> None:
+        flows = (_movement(view, patch).flow for view in reversed(self._patches))
+        if not self.enough and all(flow > self._least_flow for flow in flows):
+            self._patches.append(patch)
 
 
 class Motion:
-    """Collects views of one face that differ from each other, until it has enough."""
+    """Watches one face until it has moved as no repeated picture does."""
 
     def __init__(self) -> None:
-        self._views: list[Floats] = []
+        self._plain = _Views(_PLAIN_FLOW)
+        self._subtle: _Views | None = _Views(_SUBTLE_FLOW)
         self._held: Rect | None = None
+        self._last: Floats | None = None
+        self._frames = 0
 
     @property
     def seen(self) -> bool:
-        return len(self._views) >= DISTINCT_VIEWS
+        subtly = self._subtle is not None and self._subtle.enough
+        return self._plain.enough or (subtly and self._frames >= _STEADY_FRAMES)
 
     def add(self, picture: Pixels, face: Rect) -> None:
-        if self.seen:
+        if self._plain.enough:
             return
         # A held box keeps the detector's jitter out of the patches.
         if self._held is None or self._held.iou(face) < 0.7:
             self._held = face
-        patch = _patch(picture, self._held)
-        if all(_deforms(view, patch) for view in reversed(self._views)):
-            self._views.append(patch)
+        last, patch = self._last, _patch(picture, self._held)
+        self._last, self._frames = patch, self._frames + 1
+        self._plain.offer(patch)
+        if self._subtle and last is not None and _movement(last, patch).shift > _STEADY_SHIFT:
+            self._subtle = None
+        if self._subtle:
+            self._subtle.offer(patch)

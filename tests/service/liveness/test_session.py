@@ -162,13 +162,16 @@ def test_a_frame_or_two_sent_over_and_over_is_not_live(liveness, live, disguise,
     assert "frozen_frames" in codes(result)
 
 
-def test_a_still_made_into_a_video_is_not_live(liveness, live):
-    rng = np.random.default_rng(0)
-    assert liveness.check(clip([shifted(rng, live[0][1]) for _ in range(40)])).verdict != "live"
+@pytest.mark.parametrize(("reach", "sigma"), [(0, 0), (0, 5), (0.5, 2), (1, 0), (4, 3)])
+@pytest.mark.parametrize("loop", [1, 2])
+def test_a_still_or_two_made_into_a_video_is_not_live(liveness, live, reach, sigma, loop):
+    rng, pictures = np.random.default_rng(0), [live[-1][1], live[-3][1]]
+    frames = [noisy(rng, shifted(rng, pictures[k % loop], reach), sigma) for k in range(40)]
+    assert liveness.check(clip(frames, times_ms=range(0, 4000, 100))).verdict != "live"
 
 
 def test_the_stillest_people_are_not_taken_for_a_frozen_picture(liveness, corpus):
-    for path in sorted((corpus / "clips/webcam12").iterdir()):
+    for path in sorted(corpus.glob("clips/webcam1[29]/*")):
         assert "frozen_frames" not in codes(liveness.check(path))
 
 
