@@ -70,8 +70,6 @@ class Backbone(Section):
     dropout: Share
     bank: NonNegativeInt = 0
     """If set, this many crops go through the backbone once, and pretraining draws on them."""
-    emphasis: dict[str, PositiveFloat] = {}
-    """How many times as often the bank's live crops from these sources are drawn."""
 
 
 class View(Section):

@@ -50,7 +50,7 @@ class FrameModel:
         for view in spec.crops:
             square = square_around(face, view.scale, picture.shape[1], picture.shape[0])
             pixels = cv2.convertScaleAbs(crop(picture, square, view.size), alpha=gain)
-            lbp_map, depth_map = self._network(np.asarray(pixels)[None])
+            lbp_map, depth_map = self._network(np.asarray(pixels, np.uint8)[None])
             lbp.append(norm(lbp_map) / view.lbp_norm)
             depth.append(norm(depth_map) / view.depth_norm)
             log_odds = spec.calibration.log_odds(fuse(spec.fusion, fmean(lbp), fmean(depth)))

@@ -15,7 +15,7 @@ from livegate_training.data.targets import depth_map, lbp_map
 from livegate_training.errors import DataError
 from livegate_training.preset import FramePreset, View
 
-FIELDS = ("pixels", "lbp", "depth", "live", "emphasis")
+FIELDS = ("pixels", "lbp", "depth", "live")
 _SHIFT = 0.07
 
 
@@ -37,7 +37,7 @@ class Crops:
 
     def draw(
         self, rng: Generator, view: View, live: bool
-    ) -> tuple[Pixels, Floats, Floats, np.float32, np.float32]:
+    ) -> tuple[Pixels, Floats, Floats, np.float32]:
         """The values of `FIELDS`."""
         preset = self._preset
         made = not live and rng.random() < preset.made_attacks
@@ -61,6 +61,4 @@ class Crops:
         depth = depth_map(known, box, square, preset.map_size)
         if rng.random() < 0.5:
             pixels, depth = np.ascontiguousarray(pixels[:, ::-1]), depth[:, ::-1]
-        emphasis = preset.backbone.emphasis.get(still.source, 1) if preset.backbone and live else 1
-        lbp = lbp_map(pixels, preset.map_size)
-        return pixels, lbp, depth, np.float32(live), np.float32(emphasis)
+        return pixels, lbp_map(pixels, preset.map_size), depth, np.float32(live)

@@ -43,8 +43,7 @@ class Bank:
         self._rows = _joined([torch.load(file, weights_only=True) for file in files])
 
     def draw(self, rng: Generator, count: int) -> Batch:
-        emphasis = self._rows["emphasis"].double().numpy()
-        chosen = torch.from_numpy(rng.choice(len(emphasis), count, p=emphasis / emphasis.sum()))
+        chosen = torch.from_numpy(rng.integers(len(self._rows["live"]), size=count))
         return {name: column[chosen].float() for name, column in self._rows.items()}
 
     @torch.no_grad()

@@ -27,7 +27,7 @@ def chart_sections(
         system: "black" if system == OURS else _PEER_COLOURS[(at - 1) % len(_PEER_COLOURS)]
         for at, system in enumerate(systems)
     }
-    errors: dict[str, list[tuple[str, Mapping[str, Figure]]]] = {
+    errors: dict[str, list[tuple[str, Mapping[str, Figure | None]]]] = {
         "ACER by source": [
             (source, {system: rates.acer for system, rates in one.systems.items()})
             for source, one in summary.compared
