@@ -28,7 +28,7 @@ def test_the_strict_levels_sit_at_one_percent():
 
 def test_levels_never_cross_when_the_classes_are_far_apart():
     levels = fit_thresholds(np.array([0.99, 0.01]), np.array([True, False]), np.ones(2))
-    assert levels.low <= levels.standard <= levels.high
+    assert levels.low < levels.standard < levels.high
 
 
 def test_a_large_source_counts_no_more_than_a_small_one():

@@ -24,6 +24,7 @@ from livegate_training.progress import each
 Doubles = NDArray[np.float64]
 
 _STRICT_RATE = 0.01
+_LEAST_STEP = 0.1  # The levels differ even where `dev` shows no error to tell them apart by.
 _SMALLEST_NORM = 1e-6
 
 
@@ -56,16 +57,16 @@ def fit_calibration(
 
 
 def fit_thresholds(scores: Doubles, live: NDArray[np.bool_], weights: Doubles) -> Thresholds:
-    """`high` accepts 1% of the attacks and `low` rejects 1% of the live, neither passing 0.5."""
+    """`high` accepts 1% of the attacks and `low` rejects 1% of the live."""
 
     def quantile(chosen: NDArray[np.bool_], share: float) -> float:
         value = np.quantile(scores[chosen], share, weights=weights[chosen], method="inverted_cdf")
         return float(np.clip(value, 1e-4, 1 - 1e-4))
 
     return Thresholds(
-        low=min(quantile(live, _STRICT_RATE), 0.5),
+        low=min(quantile(live, _STRICT_RATE), 0.5 - _LEAST_STEP),
         standard=0.5,
-        high=max(quantile(~live, 1 - _STRICT_RATE) + 1e-6, 0.5),
+        high=max(quantile(~live, 1 - _STRICT_RATE) + 1e-6, 0.5 + _LEAST_STEP),
     )
 
 

@@ -12,6 +12,8 @@ from livegate_training.errors import DataError
 
 _FLOAT_TOLERANCE = 1e-3
 _INTEGER_TOLERANCE = 0.15
+# An attack's map is near zero, so its error is held against about what a live face gives.
+_SMALLEST_SIZE = 0.2
 
 
 @torch.no_grad()
@@ -31,7 +33,7 @@ def check_parity(
         run = runtime.load(name, folder, Graph(file=name), shapes=())
         found = [output for batch in batches for output in run(batch)]
         errors[name] = max(
-            float(np.abs(ours - theirs).mean() / (np.abs(theirs).mean() + 1e-6))
+            float(np.abs(ours - theirs).mean() / max(np.abs(theirs).mean(), _SMALLEST_SIZE))
             for ours, theirs in zip(found, expected, strict=True)
         )
         if not errors[name] <= tolerance:
