@@ -28,6 +28,7 @@ class Suite(StrEnum):
     serving = auto()
     interfaces = auto()
     streams = auto()
+    verdict = auto()
     scaling = auto()
     data = auto()
     overload = auto()

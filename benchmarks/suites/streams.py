@@ -17,23 +17,23 @@ _SLOWEST_MS = 150
 _FEWEST_UPDATES_PER_SECOND = 8
 
 
-async def _kiosk(
-    wire: Wire, protocol: Protocol, pictures: list[bytes], start: float, end: float
+async def kiosk(
+    wire: Wire, protocol: Protocol, pictures: list[bytes], start: float, end: float, fps: int = _FPS
 ) -> list[float]:
     """One session after another. It gives each update's delay from its frame's capture."""
     ticks = count()
 
     async def camera() -> AsyncIterator[tuple[float, bytes]]:
         for tick in ticks:
-            due = start + tick / _FPS
+            due = start + tick / fps
             if due >= end:
                 return
-            if due > time.perf_counter() - 1 / _FPS:  # a camera keeps no frame between sessions
+            if due > time.perf_counter() - 1 / fps:  # a camera keeps no frame between sessions
                 await asyncio.sleep(due - time.perf_counter())
                 yield 1000 * (due - start), pictures[tick % len(pictures)]
 
     delays = []
-    while time.perf_counter() < end - 1 / _FPS:
+    while time.perf_counter() < end - 1 / fps:
         async for time_ms in wire.updates(protocol, camera()):
             delays.append(time.perf_counter() - start - time_ms / 1000)
     return delays
@@ -47,9 +47,9 @@ async def _delays(
 
     async def later(start: float) -> list[float]:
         await asyncio.sleep(start - time.perf_counter())
-        return await _kiosk(wire, protocol, pictures, start, start + seconds)
+        return await kiosk(wire, protocol, pictures, start, start + seconds)
 
-    return [delay for kiosk in await asyncio.gather(*map(later, starts)) for delay in kiosk]
+    return [delay for own in await asyncio.gather(*map(later, starts)) for delay in own]
 
 
 async def run(setting: Setting) -> Findings:
