@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def launch(tmp_path_factory):
     """`launch(clip)` gives a browser; its camera needs the permission that `visit` grants."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -29,6 +29,8 @@ def launch(tmp_path_factory):
                 "--use-fake-device-for-media-stream",
                 f"--use-file-for-fake-video-capture={camera}",
                 "--disable-gpu",
+                # A browser and its zygote can spin for good over a child process that has died.
+                "--no-zygote",
             ]
             browser = playwright.chromium.launch(executable_path=chromium, args=flags)
             return browsers.enter_context(browser)

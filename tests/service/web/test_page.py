@@ -24,7 +24,7 @@ def guarded_server():
         yield server
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def browser(launch, tmp_path_factory):
     """Its camera sees no face."""
     path = tmp_path_factory.mktemp("wall") / "wall.mp4"
@@ -32,13 +32,13 @@ def browser(launch, tmp_path_factory):
     return launch(path)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def live_browser(launch, live_clip):
     return launch(live_clip)
 
 
 @pytest.fixture
-def visit():
+def visit(launch):
     """Opens the page. Afterwards: no script failed, and nothing was asked of another origin."""
     faults = []
 
