@@ -2,16 +2,17 @@
 
 import os
 import shutil
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
 
 import av
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def launch(tmp_path_factory):
     """`launch(clip)` gives a browser; its camera needs the permission that `visit` grants."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -29,13 +30,21 @@ def launch(tmp_path_factory):
                 "--use-fake-device-for-media-stream",
                 f"--use-file-for-fake-video-capture={camera}",
                 "--disable-gpu",
-                # A browser and its zygote can spin for good over a child process that has died.
                 "--no-zygote",
             ]
             browser = playwright.chromium.launch(executable_path=chromium, args=flags)
-            return browsers.enter_context(browser)
+            browsers.callback(_quit, browser)
+            return browser
 
         yield start
+
+
+def _quit(browser):
+    """Let it exit by itself: killing all its processes at once can stall a two-core machine."""
+    with suppress(Error):  # It may go before it answers.
+        browser.new_browser_cdp_session().send("Browser.close")
+    time.sleep(1)
+    browser.close()
 
 
 def _write_y4m(clip, path):

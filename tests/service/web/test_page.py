@@ -24,7 +24,7 @@ def guarded_server():
         yield server
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser(launch, tmp_path_factory):
     """Its camera sees no face."""
     path = tmp_path_factory.mktemp("wall") / "wall.mp4"
@@ -32,13 +32,13 @@ def browser(launch, tmp_path_factory):
     return launch(path)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def live_browser(launch, live_clip):
     return launch(live_clip)
 
 
 @pytest.fixture
-def visit(launch):
+def visit():
     """Opens the page. Afterwards: no script failed, and nothing was asked of another origin."""
     faults = []
 
