@@ -3,10 +3,17 @@
 import cv2
 import numpy as np
 
-from livegate.vision.geometry import Detection, Floats, Pixels, Rect, resize
+from livegate.vision.geometry import (
+    SAME_FACE_INSIDE,
+    SAME_FACE_IOU,
+    Detection,
+    Floats,
+    Pixels,
+    Rect,
+    resize,
+)
 
 _VOTER_CONFIDENCE = 0.15
-_SAME_FACE_IOU = 0.3
 _MOST_FACES = 64
 
 
@@ -33,11 +40,11 @@ def faces_in(cells: Floats, min_confidence: float) -> list[Detection]:
         low, high = cells[:, 3:5] - cells[:, 1:3] / 2, cells[:, 3:5] + cells[:, 1:3] / 2
         both = (np.minimum(high, high[best]) - np.maximum(low, low[best])).clip(0).prod(1)
         areas = cells[:, 1] * cells[:, 2]
-        same = both >= _SAME_FACE_IOU * (areas + areas[best] - both)
+        same = both >= SAME_FACE_IOU * (areas + areas[best] - both)
         votes = cells[same, 0] ** 3
         mean = votes @ cells[same] / votes.sum()
         width, height, x, y = mean[1:5].tolist()
         box = Rect(x - width / 2, y - height / 2, width, height)
         faces.append(Detection(box, mean[5:].reshape(5, 2), float(cells[best, 0])))
-        cells = cells[~same & (both < 0.8 * np.minimum(areas, areas[best]))]
+        cells = cells[~same & (both < SAME_FACE_INSIDE * np.minimum(areas, areas[best]))]
     return sorted(faces, key=lambda face: -face.box.side)

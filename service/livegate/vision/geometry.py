@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 Pixels = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 
+# Two boxes are one face at this IoU, or when this share of the smaller lies in the other.
+SAME_FACE_IOU, SAME_FACE_INSIDE = 0.3, 0.8
+
 
 @dataclass(frozen=True, slots=True)
 class Rect:
@@ -45,7 +48,8 @@ class Rect:
     def same_face(self, other: "Rect") -> bool:
         """Whether two boxes cover one face, or a face and a part of it."""
         return (
-            self.iou(other) >= 0.3 or self.overlap(other) >= 0.8 * min(self.side, other.side) ** 2
+            self.iou(other) >= SAME_FACE_IOU
+            or self.overlap(other) >= SAME_FACE_INSIDE * min(self.side, other.side) ** 2
         )
 
     def iou(self, other: "Rect") -> float:
