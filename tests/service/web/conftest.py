@@ -1,13 +1,13 @@
 """A real browser, whose camera plays a clip."""
 
 import os
+import shlex
 import shutil
-import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import av
 import pytest
-from playwright.sync_api import Error, expect, sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=60_000)
 
@@ -19,6 +19,8 @@ def launch(tmp_path_factory):
     if chromium is None:
         missing = pytest.fail if os.environ.get("CI") else pytest.skip
         missing("no chromium on PATH: apt-get install chromium")
+    if shutil.which("setpriv") and os.geteuid() == 0:
+        chromium = _without_priorities(chromium, tmp_path_factory.mktemp("browser"))
 
     with sync_playwright() as playwright, ExitStack() as browsers:
 
@@ -33,18 +35,19 @@ def launch(tmp_path_factory):
                 "--no-zygote",
             ]
             browser = playwright.chromium.launch(executable_path=chromium, args=flags)
-            browsers.callback(_quit, browser)
+            browsers.callback(browser.close)
             return browser
 
         yield start
 
 
-def _quit(browser):
-    """Let it exit by itself: killing all its processes at once can stall a two-core machine."""
-    with suppress(Error):  # It may go before it answers.
-        browser.new_browser_cdp_session().send("Browser.close")
-    time.sleep(1)
-    browser.close()
+def _without_priorities(chromium, folder):
+    """As root, Chromium makes threads real-time. Two that spin as they exit stop two cores."""
+    script = folder / "chromium"
+    dropped = "setpriv --bounding-set=-sys_nice --inh-caps=-sys_nice"
+    script.write_text(f'#!/bin/sh\nexec {dropped} {shlex.quote(chromium)} "$@"\n')
+    script.chmod(0o755)
+    return script
 
 
 def _write_y4m(clip, path):
