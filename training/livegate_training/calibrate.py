@@ -17,11 +17,9 @@ from livegate_training.data.manifest import Clip, Manifest, Recording, Still
 from livegate_training.data.pictures import read_still
 from livegate_training.data.windows import read_footage
 from livegate_training.errors import DataError
-from livegate_training.metrics import pooled_source
+from livegate_training.metrics import Doubles, pooled_source
 from livegate_training.preset import EulerNetPreset
 from livegate_training.progress import each
-
-Doubles = NDArray[np.float64]
 
 _STRICT_RATE = 0.01
 _LEAST_STEP = 0.1  # The levels differ even where `dev` shows no error to tell them apart by.
@@ -85,15 +83,14 @@ def calibrate_frame(
     """`spec` comes with norms of one."""
     stills = [s for s in manifest.stills if s.split == "dev" and s.label and s.faces]
     _check_both_classes(stills, "stills")
-    models = [
-        FrameModel(runtime, folder, spec.model_copy(update={"crops": (c,)})) for c in spec.crops
-    ]
+    model = FrameModel(runtime, folder, spec)
 
     def norms(still: Still) -> list[tuple[float, float]]:
         picture, scale = read_still(manifest.file(still))
         assert still.faces
-        scores = [m.score(picture, still.faces[0].detection.box.scaled(scale)) for m in models]
-        return [(score.lbp, score.depth) for score in scores]
+        face = still.faces[0].detection.box.scaled(scale)
+        looks = [model.look(picture, face, view) for view in spec.crops]
+        return [(look.lbp, look.depth) for look in looks]
 
     values = np.array(list(each(norms, stills, "calibrating the frame model")))
     live, weights = balance(stills)

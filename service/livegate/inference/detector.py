@@ -6,7 +6,7 @@ from pathlib import Path
 from livegate.inference.bundle import DetectorSpec
 from livegate.inference.runtime import Runtime
 from livegate.vision.detection import faces_in, letterbox
-from livegate.vision.geometry import Detection, Pixels, square_around
+from livegate.vision.geometry import Detection, Pixels, cut, square_around
 
 _ZOOMS = (1, 3)
 # In the network's pixels: a face that needs no finer pass, and one that needs no second look.
@@ -62,9 +62,8 @@ class Detector:
     def _second_look(self, picture: Pixels, candidate: Detection) -> Detection:
         """Detect again close up, where a face is plain and a look-alike is not."""
         square = square_around(candidate.box, _SECOND_LOOK_SCALE, *picture.shape[1::-1])
-        x, y, side = int(square.x), int(square.y), int(square.width)
-        for face in self._candidates(picture[y : y + side, x : x + side], self._sizes[0]):
-            face = face.moved(x, y)
+        for face in self._candidates(cut(picture, square), self._sizes[0]):
+            face = face.moved(square.x, square.y)
             if face.box.iou(candidate.box) >= 0.3:
                 return replace(face, confidence=(2 * face.confidence + candidate.confidence) / 3)
         return replace(candidate, confidence=0.0)

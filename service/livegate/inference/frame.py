@@ -7,9 +7,9 @@ from statistics import fmean
 import cv2
 import numpy as np
 
-from livegate.inference.bundle import FrameSpec, Fusion
+from livegate.inference.bundle import CropSpec, FrameSpec, Fusion
 from livegate.inference.runtime import Runtime
-from livegate.vision.geometry import Floats, Pixels, Rect, crop, square_around
+from livegate.vision.geometry import Floats, Pixels, Rect, cut_around, resize
 from livegate.vision.quality import exposure_gain
 
 
@@ -23,14 +23,27 @@ def fuse(fusion: Fusion, lbp: float, depth: float) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class FrameScore:
-    """The signals are means over the crops; the maps are those of the last one."""
+class Look:
+    """One crop's maps, and their norms as shares of a live face's."""
 
-    log_odds: float
     lbp: float
     depth: float
     lbp_map: Floats
     depth_map: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class FrameScore:
+    """The signals are means over `looks`, which is by the crop's number and oldest first."""
+
+    log_odds: float
+    lbp: float
+    depth: float
+    looks: dict[int, Look]
+
+    @property
+    def newest(self) -> Look:
+        return next(reversed(self.looks.values()))
 
 
 class FrameModel:
@@ -44,16 +57,23 @@ class FrameModel:
         """The face's side at which no crop needs enlarging."""
         return max(view.size / view.scale for view in self._spec.crops)
 
-    def score(self, picture: Pixels, face: Rect) -> FrameScore:
+    def look(self, picture: Pixels, face: Rect, view: CropSpec) -> Look:
+        pixels = resize(cut_around(picture, face, view.scale), view.size, view.size)
+        lit = np.asarray(cv2.convertScaleAbs(pixels, alpha=exposure_gain(picture)), np.uint8)
+        [lbp], [depth] = self._network(lit[None])
+        return Look(norm(lbp) / view.lbp_norm, norm(depth) / view.depth_norm, lbp, depth)
+
+    def score(self, picture: Pixels, face: Rect, before: FrameScore | None = None) -> FrameScore:
+        """`before` is the same face a moment ago: its looks stand, all but the oldest."""
         spec = self._spec
-        lbp, depth, gain = [], [], exposure_gain(picture)
-        for view in spec.crops:
-            square = square_around(face, view.scale, picture.shape[1], picture.shape[0])
-            pixels = cv2.convertScaleAbs(crop(picture, square, view.size), alpha=gain)
-            lbp_map, depth_map = self._network(np.asarray(pixels, np.uint8)[None])
-            lbp.append(norm(lbp_map) / view.lbp_norm)
-            depth.append(norm(depth_map) / view.depth_norm)
-            log_odds = spec.calibration.log_odds(fuse(spec.fusion, fmean(lbp), fmean(depth)))
+        looks = dict(list(before.looks.items())[1:]) if before else {}
+        for number, view in enumerate(spec.crops):
+            if number not in looks:
+                looks[number] = self.look(picture, face, view)
+            used = {earlier: look for earlier, look in looks.items() if earlier <= number}
+            lbp = fmean(look.lbp for look in used.values())
+            depth = fmean(look.depth for look in used.values())
+            log_odds = spec.calibration.log_odds(fuse(spec.fusion, lbp, depth))
             if spec.settled is not None and abs(log_odds) >= spec.settled:
                 break
-        return FrameScore(log_odds, fmean(lbp), fmean(depth), lbp_map[0], depth_map[0])
+        return FrameScore(log_odds, lbp, depth, used)

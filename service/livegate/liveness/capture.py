@@ -7,6 +7,7 @@ from livegate.liveness.result import Box, Face, ReasonCode
 from livegate.media import Picture
 from livegate.vision.geometry import Detection, Pixels, Rect, halved
 from livegate.vision.quality import Quality
+from livegate.vision.tracking import shift_of
 
 _SMALLEST_SIDE = 48
 _COMPARABLE_SIDE = 0.5
@@ -23,6 +24,10 @@ class Capture:
     others: tuple[Rect, ...]
     shown: Face
     faults: tuple[ReasonCode, ...]
+    scale: float
+    """What the picture was asked to decode at."""
+    detected: bool
+    """False if the face was followed from an earlier frame, so that none other was looked for."""
 
     @property
     def face_count(self) -> int:
@@ -31,30 +36,55 @@ class Capture:
 
 def capture(picture: Picture, models: Models) -> Capture | None:
     """Find and assess the largest face, decoding no more pixels than the models can use."""
-    detector, observer = models.detector, models.observer
     wanted_side = max(models.frame.wanted_side, _PORTRAIT_SIDE)
-
-    def decode(scale: float) -> Pixels:
-        with observer.timing("decode"):
-            least = (max(1, scale * length) for length in (picture.width, picture.height))
-            return halved(picture.rgb(min(1.0, scale)), *least)
-
-    pixels = decode(detector.finest_size / max(picture.width, picture.height))
-    with observer.timing("detect"):
-        faces = detector.find(pixels)
+    scale = models.detector.finest_size / max(picture.width, picture.height)
+    pixels = _decoded(picture, scale, models)
+    with models.observer.timing("detect"):
+        faces = models.detector.find(pixels)
     if not faces:
         return None
-    full = faces[0].scaled(picture.width / pixels.shape[1])
-    if faces[0].box.side < wanted_side and pixels.shape[1] < picture.width:
-        pixels = decode(wanted_side / full.box.side)
-    face = full.scaled(pixels.shape[1] / picture.width)
-    others = tuple(other.box.scaled(face.box.side / faces[0].box.side) for other in faces[1:])
-    with observer.timing("quality"):
+    width, side = pixels.shape[1], faces[0].box.side
+    if side < wanted_side and width < picture.width:
+        scale = wanted_side / side * width / picture.width
+        pixels = _decoded(picture, scale, models)
+        faces = [face.scaled(pixels.shape[1] / width) for face in faces]
+    return _assessed(picture, pixels, faces, models, scale, detected=True)
+
+
+def follow(picture: Picture, models: Models, known: Capture) -> Capture | None:
+    """Assess a lone face with no detector, if it and its scene look as they did in `known`."""
+    pixels = _decoded(picture, known.scale, models)
+    if known.others or pixels.shape != known.pixels.shape:
+        return None
+    with models.observer.timing("detect"):
+        shift = shift_of(known.face.box, known.pixels, pixels)
+    if shift is None:
+        return None
+    faces = [known.face.moved(*shift)]
+    return _assessed(picture, pixels, faces, models, known.scale, detected=False)
+
+
+def _decoded(picture: Picture, scale: float, models: Models) -> Pixels:
+    with models.observer.timing("decode"):
+        least = (max(1, scale * length) for length in (picture.width, picture.height))
+        return halved(picture.rgb(min(1.0, scale)), *least)
+
+
+def _assessed(
+    picture: Picture,
+    pixels: Pixels,
+    faces: list[Detection],
+    models: Models,
+    scale: float,
+    detected: bool,
+) -> Capture:
+    face, *others = faces
+    full = face.scaled(picture.width / pixels.shape[1])
+    with models.observer.timing("quality"):
         quality = Quality.of(pixels, face)
     rival = any(
-        other.box.side >= _COMPARABLE_SIDE * faces[0].box.side
-        and other.confidence >= _RIVAL_CONFIDENCE
-        for other in faces[1:]
+        other.box.side >= _COMPARABLE_SIDE * face.box.side and other.confidence >= _RIVAL_CONFIDENCE
+        for other in others
     )
     checks = {
         ReasonCode.MULTIPLE_FACES: rival,
@@ -68,7 +98,8 @@ def capture(picture: Picture, models: Models) -> Capture | None:
         ReasonCode.NO_COLOR: quality.colour <= 2,
     }
     faults = tuple(code for code, failed in checks.items() if failed)
-    return Capture(pixels, face, others, _shown(full, picture), faults)
+    boxes = tuple(other.box for other in others)
+    return Capture(pixels, face, boxes, _shown(full, picture), faults, scale, detected)
 
 
 def _shown(face: Detection, picture: Picture) -> Face:

@@ -13,6 +13,7 @@ from livegate.inference.observer import Observer
 from livegate.inference.runtime import Device, Runtime
 from livegate.liveness.models import Models
 from livegate.liveness.result import Result
+from livegate.liveness.sampling import sampled
 from livegate.liveness.session import Options, Session
 from livegate.media import Clip, MediaLimits, Source, open_media, open_picture
 
@@ -111,7 +112,7 @@ class Liveness:
             if isinstance(source, list):
                 frames, options = self._burst(source, interval_ms), replace(options, kind="burst")
             elif isinstance(media := open_media(source, self._limits), Clip):
-                frames = cleanup.enter_context(closing(media.frames()))
+                frames = cleanup.enter_context(closing(media.frames(sampled)))
                 options = replace(options, kind="video")
             else:
                 frames, options = [(0.0, media)], replace(options, kind="image")

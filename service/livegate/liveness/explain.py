@@ -7,7 +7,7 @@ from livegate.inference.frame import FrameScore
 from livegate.inference.temporal import TemporalScore
 from livegate.liveness.capture import Capture
 from livegate.liveness.result import Maps
-from livegate.vision.geometry import Floats, square_around
+from livegate.vision.geometry import Floats, cut_around
 
 _PORTRAIT_SCALE = 1.8
 _PANEL = 256
@@ -19,8 +19,8 @@ def _png(values: Floats) -> bytes:
 
 def maps_of(frame: FrameScore, temporal: TemporalScore | None) -> Maps:
     return Maps(
-        lbp=_png(frame.lbp_map),
-        depth=_png(frame.depth_map),
+        lbp=_png(frame.newest.lbp_map),
+        depth=_png(frame.newest.depth_map),
         temporal=_png(temporal.map) if temporal else None,
     )
 
@@ -43,7 +43,5 @@ def portrait(capture: Capture) -> bytes:
     for box in capture.others:
         corners = (round(box.x), round(box.y), round(box.width), round(box.height))
         cv2.rectangle(picture, corners, (128, 128, 128), cv2.FILLED)
-    square = square_around(capture.face.box, _PORTRAIT_SCALE, picture.shape[1], picture.shape[0])
-    x, y, side = int(square.x), int(square.y), int(square.width)
-    quality = [cv2.IMWRITE_JPEG_QUALITY, 92]
-    return cv2.imencode(".jpg", picture[y : y + side, x : x + side], quality)[1].tobytes()
+    square = cut_around(np.asarray(picture), capture.face.box, _PORTRAIT_SCALE)
+    return cv2.imencode(".jpg", square, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()

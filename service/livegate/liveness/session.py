@@ -8,7 +8,7 @@ from typing import Literal
 
 from livegate.errors import BadRequest
 from livegate.inference.bundle import Security
-from livegate.liveness.capture import Capture, capture
+from livegate.liveness.capture import Capture, capture, follow
 from livegate.liveness.evidence import Evidence, weakest
 from livegate.liveness.explain import maps_of, portrait
 from livegate.liveness.models import Models
@@ -23,12 +23,11 @@ from livegate.liveness.result import (
     Update,
     Verdict,
 )
+from livegate.liveness.sampling import Sampler
 from livegate.liveness.track import STRETCH, Track
-from livegate.media import MediaLimits, Source, open_picture
+from livegate.media import MediaLimits, Picture, Source, open_picture
 from livegate.vision.tracking import Tracker
 
-_TICK_MS = 100.0
-_TICK_SLACK_MS = 20.0
 # A detector may miss a frame; a camera may stall. Past these, it may be another face.
 _LONGEST_ABSENCE_MS = 250.0
 _LONGEST_STALL_MS = 1500.0
@@ -55,7 +54,7 @@ class Session:
         self._models, self._options = models, options
         self._threshold: float = getattr(models.bundle.spec.thresholds, options.security)
         self._started = time.perf_counter()
-        self._next_tick_ms: float | None = None
+        self._sampler = Sampler()
         self._analyzed = 0
         self._size = (0, 0)
         self._track: Track | None = None
@@ -71,25 +70,22 @@ class Session:
         """Whether `push` would analyse a frame of this time: it takes about ten a second."""
         if not math.isfinite(time_ms):
             raise BadRequest("a frame's time must be a finite number")
-        return self._next_tick_ms is None or time_ms >= self._next_tick_ms - _TICK_SLACK_MS
+        return self._sampler.wants(time_ms)
 
     def push(self, frame: Source, time_ms: float) -> Update:
         """Add a frame. One that cannot be decoded raises, and leaves the session as it was."""
         if not self.wants(time_ms):
             return self._update.model_copy(update={"time_ms": time_ms, "analyzed": False})
         picture = open_picture(frame, self._options.limits)
-        seen = capture(picture, self._models)
+        seen = self._followed(picture, time_ms) or capture(picture, self._models)
         if seen and self._is_passing_lookalike(seen):
             seen = None
-        tick_ms = time_ms if self._next_tick_ms is None else self._next_tick_ms
-        self._next_tick_ms = (
-            tick_ms + ((time_ms + _TICK_SLACK_MS - tick_ms) // _TICK_MS + 1) * _TICK_MS
-        )
+        self._sampler.take(time_ms)
         self._analyzed += 1
         if (picture.width, picture.height) != self._size:
             self._size = (picture.width, picture.height)
             self._end_track(spliced=True)
-        self._follow(seen, time_ms)
+        self._extend_track(seen, time_ms)
         progress = self._progress()
         if progress == 1:
             self._attack = self._attack_evidence()
@@ -103,12 +99,17 @@ class Session:
         )
         return self._update
 
+    def _followed(self, picture: Picture, time_ms: float) -> Capture | None:
+        unbroken = self._update.face and (picture.width, picture.height) == self._size
+        known = self._track.known(time_ms) if self._track and unbroken else None
+        return known and follow(picture, self._models, known)
+
     def _is_passing_lookalike(self, seen: Capture) -> bool:
         """Among many frames something will look like a face, so only a sure one starts a track."""
         starts = self._track is None and self._options.kind != "image"
         return starts and seen.face.confidence < _STARTING_CONFIDENCE
 
-    def _follow(self, seen: Capture | None, time_ms: float) -> None:
+    def _extend_track(self, seen: Capture | None, time_ms: float) -> None:
         longest_ms = _LONGEST_STALL_MS if seen else _LONGEST_ABSENCE_MS
         if self._track and time_ms - self._track.end_ms > longest_ms:
             self._end_track(spliced=False)
@@ -116,7 +117,7 @@ class Session:
         if seen is None:
             return
         continuity = self._tracker.follow(seen.pixels, seen.face.box, time_ms) if moving else "same"
-        if continuity != "same":
+        if continuity != "same" and seen.detected:
             self._end_track(spliced=continuity == "other scene")
         self._faults = seen.faults
         self._track = self._track or Track(self._models, time_ms)

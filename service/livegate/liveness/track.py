@@ -3,6 +3,7 @@
 import math
 from collections import Counter, deque
 
+from livegate.inference.frame import FrameScore
 from livegate.inference.temporal import TemporalScore
 from livegate.liveness.capture import Capture
 from livegate.liveness.evidence import Evidence, Reading, weakest
@@ -15,6 +16,7 @@ STRETCH = 4
 """Readings that are judged together. The track is as live as its weakest such stretch."""
 
 _READING_EVERY_MS = 350
+_LENDS_MS, _LENDS_LOG_ODDS = 600, 1.0
 _CLEAR_ATTACK_LOG_ODDS = -3.0
 
 
@@ -24,7 +26,7 @@ def is_clear_attack(capture: Capture, log_odds: float) -> bool:
 
 
 class Track:
-    """Its memory is bounded: a window of frames, a stretch of readings, and two more."""
+    """Its memory is bounded: a window of frames, a stretch of readings, and a few more."""
 
     def __init__(self, models: Models, start_ms: float) -> None:
         self._models = models
@@ -39,12 +41,23 @@ class Track:
         self._window: deque[tuple[float, Pixels]] = deque()
         self._stretch: deque[Reading] = deque(maxlen=STRETCH)
         self._weakest_stretch: Evidence | None = None
+        self._evidence: Evidence | None = None
+        self._last: Reading | None = None
         self._read_ms = self._read_good_ms = -math.inf
-        self._pending: Capture | None = None
+        self._detected: tuple[float, Capture] | None = None
+
+    def known(self, time_ms: float) -> Capture | None:
+        """A capture to follow the face from, unless the models might read a frame of this time."""
+        due = time_ms - self._read_good_ms >= _READING_EVERY_MS
+        if due or self._good_frames < DISTINCT_VIEWS or self._detected is None:
+            return None
+        return self._detected[1]
 
     def add(self, capture: Capture, time_ms: float, moving: bool) -> None:
         """`moving` is false for a photo, which has no motion to look for."""
-        self.end_ms, self._pending = time_ms, capture
+        self.end_ms = time_ms
+        if capture.detected:
+            self._detected = (time_ms, capture)
         self._faults.update(capture.faults)
         self._keep_in_window(capture.pixels, time_ms)
         if not capture.faults:
@@ -53,12 +66,12 @@ class Track:
                 with self._models.observer.timing("quality"):
                     self._motion.add(capture.pixels, capture.face.box)
         if time_ms - (self._read_ms if capture.faults else self._read_good_ms) >= _READING_EVERY_MS:
-            self._read(capture)
+            self._read(time_ms, capture)
 
     def finish(self) -> None:
-        """Read the last frame too if the track is short, so that two readings speak for it."""
-        if self._pending and len(self._stretch) < 2:
-            self._read(self._pending)
+        """Read the last detected frame too if the track is short, so that it has two readings."""
+        if self._detected and self._detected[0] > self._read_ms and len(self._stretch) < 2:
+            self._read(*self._detected)
 
     @property
     def readings(self) -> int:
@@ -67,7 +80,7 @@ class Track:
 
     @property
     def evidence(self) -> Evidence | None:
-        return self._weakest_stretch or (Evidence.of(self._stretch) if self._stretch else None)
+        return self._weakest_stretch or self._evidence
 
     @property
     def shortcomings(self) -> tuple[ReasonCode, ...]:
@@ -77,21 +90,31 @@ class Track:
             return usual or (ReasonCode.NOT_ENOUGH_FRAMES,)
         return () if self._motion.seen else (ReasonCode.FROZEN_FRAMES,)
 
-    def _read(self, capture: Capture) -> None:
+    def _read(self, time_ms: float, capture: Capture) -> None:
+        before = self._lent(time_ms, capture)
         with self._models.observer.timing("frame"):
-            frame = self._models.frame.score(capture.pixels, capture.face.box)
-        reading = Reading(self.end_ms, capture, frame, self._score_window(capture))
-        self._read_ms, self._pending = self.end_ms, None
+            frame = self._models.frame.score(capture.pixels, capture.face.box, before)
+        reading = Reading(time_ms, capture, frame, self._score_window(time_ms, capture))
+        self._last, self._read_ms = reading, time_ms
         if not capture.faults:
-            self._read_good_ms = self.end_ms
+            self._read_good_ms = time_ms
             if self.best is None or frame.log_odds > self.best.frame.log_odds:
                 self.best = reading
         elif not is_clear_attack(capture, frame.log_odds):
             self.unusable = reading
             return
         self._stretch.append(reading)
+        self._evidence = Evidence.of(self._stretch)
         if len(self._stretch) == STRETCH:
-            self._weakest_stretch = weakest(self._weakest_stretch, Evidence.of(self._stretch))
+            self._weakest_stretch = weakest(self._weakest_stretch, self._evidence)
+
+    def _lent(self, time_ms: float, capture: Capture) -> FrameScore | None:
+        """The last reading, if its crops may stand in this one. A close call gets new ones."""
+        last = self._last
+        if last is None or last.capture.faults != capture.faults:
+            return None
+        stands = time_ms - last.time_ms <= _LENDS_MS and abs(last.frame.log_odds) >= _LENDS_LOG_ODDS
+        return last.frame if stands else None
 
     def _keep_in_window(self, pixels: Pixels, time_ms: float) -> None:
         if temporal := self._models.temporal:
@@ -100,13 +123,13 @@ class Track:
             while self._window[0][0] < time_ms - reach_ms:
                 self._window.popleft()
 
-    def _score_window(self, capture: Capture) -> TemporalScore | None:
+    def _score_window(self, end_ms: float, capture: Capture) -> TemporalScore | None:
         """EulerNet's answer, unless the window would repeat more than one frame."""
         temporal = self._models.temporal
         if temporal is None:
             return None
         spec, held = temporal.spec, self._window
-        wanted = [self.end_ms - back * spec.spacing_ms for back in range(spec.window_frames)][::-1]
+        wanted = [end_ms - back * spec.spacing_ms for back in range(spec.window_frames)][::-1]
         nearest = [min(held, key=lambda frame: abs(frame[0] - time_ms)) for time_ms in wanted]
         if len({time_ms for time_ms, _ in nearest}) < spec.window_frames - 1:
             return None

@@ -1,6 +1,6 @@
 """A clip that is within the limits, and whose frames are decoded one at a time."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from typing import BinaryIO
 
 from livegate.media.containers import check_container
@@ -20,12 +20,20 @@ class Clip:
         with open_file() as file:
             check_container(file, format)
         with open_file() as file:
-            check_video(file, format, limits)
+            self._stamps = check_video(file, format, limits)
         self._open_file, self._format, self._limits = open_file, format, limits
 
-    def frames(self) -> Generator[tuple[float, Picture], None, None]:
-        """Every frame with its time in milliseconds, which starts at 0 and always goes forwards."""
+    def frames(
+        self, choose: Callable[[Iterable[float]], Iterable[float]] | None = None
+    ) -> Generator[tuple[float, Picture], None, None]:
+        """Every frame with its time in milliseconds, which starts at 0 and always goes forwards.
+
+        `choose` picks from all the times those that matter. Some of the others are then left out.
+        """
         from livegate.media.video import decode_video
 
+        stamps = self._stamps
+        chosen = set(choose(stamps) if choose else stamps)
+        spare = {stamp for time_ms, stamp in stamps.items() if time_ms not in chosen}
         with self._open_file() as file:
-            yield from decode_video(file, self._format, self._limits)
+            yield from decode_video(file, self._format, self._limits, spare)

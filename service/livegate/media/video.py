@@ -1,8 +1,9 @@
 """Clips through PyAV: measured from their packets first, then decoded frame by frame."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Container, Generator, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from functools import partial
 from typing import BinaryIO
 
@@ -30,30 +31,52 @@ _CODECS = {
 }
 _UNTIMED_FRAME_MS = 1000 / 30
 _MAX_STRETCH = 4
+_MOST_REORDERED = 16
 
 
-def check_video(file: BinaryIO, format: ClipFormat, limits: MediaLimits) -> None:
-    """Count and time the packets without decoding them: a header may lie, or say nothing."""
+def check_video(file: BinaryIO, format: ClipFormat, limits: MediaLimits) -> dict[float, int]:
+    """Count and time the packets without decoding them: a header may lie, or say nothing.
+
+    It gives each frame's stamp by its time, if frames can be left out by their stamps.
+    """
     with _open(file, format, limits) as (container, stream):
-        count, first, last = 0, math.inf, -math.inf
+        count, first, last, stamps = 0, math.inf, -math.inf, []
         for packet in container.demux(stream):
             if not packet.size:
                 continue
             count += 1
+            if not packet.is_discard:
+                stamps.append(packet.pts)
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
                 first, last = min(first, stamp), max(last, stamp)
             _check_length(count, (last - first) * float(stream.time_base or 0), limits)
         if not count:
             raise Undecodable("the clip has no frames: it is empty or truncated")
+        # Only H.264 marks for certain the frames that no other frame is built from.
+        if stream.codec_context.name != "h264" or format is AVI or not stream.time_base:
+            return {}
+        return _by_time(stamps, stream.time_base)
+
+
+def _by_time(stamps: list[int | None], unit: Fraction) -> dict[float, int]:
+    """Nothing if the clock stops or goes back by more than the reordering of frames explains."""
+    places = {stamp: place for place, stamp in enumerate(stamps) if stamp is not None}
+    shown = sorted(places)
+    if len(shown) < len(stamps) or any(
+        abs(places[stamp] - place) > _MOST_REORDERED for place, stamp in enumerate(shown)
+    ):
+        return {}
+    return {float((stamp - shown[0]) * unit * 1000): stamp for stamp in shown}
 
 
 def decode_video(
-    file: BinaryIO, format: ClipFormat, limits: MediaLimits
+    file: BinaryIO, format: ClipFormat, limits: MediaLimits, spare: Container[int]
 ) -> Generator[tuple[float, Picture], None, None]:
+    """Frames whose stamps are `spare` are left out, unless others are built from them."""
     with _open(file, format, limits) as (container, stream):
         reformatter = VideoReformatter()
         orientation = None
-        frames = _timed(container.decode(stream), format)
+        frames = _timed(_decoded(container, stream, spare), format)
         for count, (time_ms, frame) in enumerate(frames, start=1):
             _check_length(count, 0, limits)  # One packet can hold many frames.
             if frame.is_corrupt:
@@ -65,6 +88,14 @@ def decode_video(
             yield time_ms, Picture(size, decode, orientation)
         if orientation is None:
             raise Undecodable("the clip is corrupt: none of its frames can be decoded")
+
+
+def _decoded(
+    container: InputContainer, stream: av.VideoStream, spare: Container[int]
+) -> Iterator[av.VideoFrame]:
+    for packet in container.demux(stream):
+        stream.codec_context.skip_frame = "NONREF" if packet.pts in spare else "DEFAULT"
+        yield from stream.decode(packet)
 
 
 @contextmanager

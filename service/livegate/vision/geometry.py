@@ -102,10 +102,19 @@ def resize(picture: Pixels, width: int, height: int) -> Pixels:
     return np.asarray(cv2.resize(halved(picture, width, height), (width, height)))
 
 
-def crop(picture: Pixels, square: Rect, size: int) -> Pixels:
-    """Cut a square from `square_around` out of an (H, W, ...) picture, at `size` pixels a side."""
+def cut(picture: Pixels, square: Rect) -> Pixels:
+    """The part of an (H, W, ...) picture that a square from `square_around` covers."""
     x, y, side = int(square.x), int(square.y), int(square.width)
-    return resize(picture[y : y + side, x : x + side], size, size)
+    return picture[y : y + side, x : x + side]
+
+
+def cut_around(picture: Pixels, face: Rect, scale: float) -> Pixels:
+    return cut(picture, square_around(face, scale, picture.shape[1], picture.shape[0]))
+
+
+def crop(picture: Pixels, square: Rect, size: int) -> Pixels:
+    """The same part as `cut`, at `size` pixels a side."""
+    return resize(cut(picture, square), size, size)
 
 
 def crop_window(frames: Sequence[Pixels], face: Rect, scale: float, size: int) -> Pixels:

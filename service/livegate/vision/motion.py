@@ -1,12 +1,15 @@
 """Tells a moving scene from a picture or two sent again, even shifted, noisy or re-encoded."""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from livegate.vision.geometry import Floats, Pixels, Rect, crop, square_around
+from livegate.vision.geometry import Floats, Pixels, Rect, cut_around, resize
 
 DISTINCT_VIEWS = 3
 """Two would let a loop of two frames pass."""
@@ -28,8 +31,8 @@ _LEAST_FIT = 0.16
 
 
 def _patch(picture: Pixels, face: Rect) -> Floats:
-    square = square_around(face, _SCALE, picture.shape[1], picture.shape[0])
-    grey = cv2.cvtColor(crop(picture, square, 2 * _SIZE), cv2.COLOR_RGB2GRAY).astype(np.float32)
+    square = resize(cut_around(picture, face, _SCALE), 2 * _SIZE, 2 * _SIZE)
+    grey = cv2.cvtColor(square, cv2.COLOR_RGB2GRAY).astype(np.float32)
     return np.asarray(cv2.resize(cv2.GaussianBlur(grey, (0, 0), 2.0), (_SIZE, _SIZE)))
 
 
@@ -75,20 +78,25 @@ def _movement(first: Floats, second: Floats) -> _Movement:
     return _Movement(float(shift), math.sqrt(by_shift / (basis[..., :2] ** 2).sum()))
 
 
+@dataclass(frozen=True, eq=False)
+class _View:
+    patch: Floats
+
+
 class _Views:
-    """Patches that each differ from all the others by more than `least_flow`."""
+    """Views that each differ from all the others by more than `least_flow`."""
 
     def __init__(self, least_flow: float) -> None:
-        self._least_flow, self._patches = least_flow, list[Floats]()
+        self._least_flow, self._views = least_flow, list[_View]()
 
     @property
     def enough(self) -> bool:
-        return len(self._patches) >= DISTINCT_VIEWS
+        return len(self._views) >= DISTINCT_VIEWS
 
-    def offer(self, patch: Floats) -> None:
-        flows = (_movement(view, patch).flow for view in reversed(self._patches))
+    def offer(self, view: _View, since: Callable[[_View], _Movement]) -> None:
+        flows = (since(earlier).flow for earlier in reversed(self._views))
         if not self.enough and all(flow > self._least_flow for flow in flows):
-            self._patches.append(patch)
+            self._views.append(view)
 
 
 class Motion:
@@ -98,7 +106,7 @@ class Motion:
         self._plain = _Views(_PLAIN_FLOW)
         self._subtle: _Views | None = _Views(_SUBTLE_FLOW)
         self._held: Rect | None = None
-        self._last: Floats | None = None
+        self._last: _View | None = None
         self._frames = 0
 
     @property
@@ -112,10 +120,11 @@ class Motion:
         # A held box keeps the detector's jitter out of the patches.
         if self._held is None or self._held.iou(face) < 0.7:
             self._held = face
-        last, patch = self._last, _patch(picture, self._held)
-        self._last, self._frames = patch, self._frames + 1
-        self._plain.offer(patch)
-        if self._subtle and last is not None and _movement(last, patch).shift > _STEADY_SHIFT:
+        last, view = self._last, _View(_patch(picture, self._held))
+        self._last, self._frames = view, self._frames + 1
+        since = cache(lambda earlier: _movement(earlier.patch, view.patch))
+        self._plain.offer(view, since)
+        if self._subtle and last and since(last).shift > _STEADY_SHIFT:
             self._subtle = None
         if self._subtle:
-            self._subtle.offer(patch)
+            self._subtle.offer(view, since)

@@ -1,6 +1,7 @@
-"""Decides whether a face, and its scene, are the ones that the previous frame showed."""
+"""Compares a face and its scene with an earlier frame's: whether they are the same, and where."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from livegate.vision.geometry import Pixels, Rect, crop, resize, square_around
 
-_THUMBNAIL = 16
+_THUMBNAIL, _FINE_THUMBNAIL = 16, 32
 _SEARCH_SCALE = 1.5
 _LONGEST_STRIDE = 0.9
 # Frames that are further apart than usual may differ more.
@@ -20,13 +21,16 @@ _FACE_CHANGE = (0.3, 0.65)
 _SURPRISE = 5.0
 # A face that carries on excuses more change round it.
 _SCENE_CHANGE_WITH_FACE, _SCENE_CHANGE_ALONE = 0.38, 0.25
+# A face and a scene that change by less than this can be followed with no detector.
+_SLIGHT_CHANGE = 0.1
 
 Continuity = Literal["same", "other face", "other scene"]
 
 
-def _change(area: Pixels, wanted: Pixels) -> float:
-    """How unlike `wanted` its best match in `area` is; exposure does not count."""
-    return 1 - float(np.max(cv2.matchTemplate(area, wanted, cv2.TM_CCOEFF_NORMED)))
+def _match(area: Pixels, wanted: Pixels) -> tuple[float, Sequence[int]]:
+    """How unlike `wanted` its best match in `area` is, and its x and y; exposure does not count."""
+    _, likeness, _, place = cv2.minMaxLoc(cv2.matchTemplate(area, wanted, cv2.TM_CCOEFF_NORMED))
+    return 1 - likeness, place
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +43,26 @@ class _Appearance:
     scene: Pixels
 
     @classmethod
-    def of(cls, picture: Pixels, face: Rect) -> Self:
+    def of(cls, picture: Pixels, face: Rect, size: int = _THUMBNAIL) -> Self:
         height, width = picture.shape[:2]
         tight, wide = (square_around(face, scale, width, height) for scale in (1, _SEARCH_SCALE))
         return cls(
             face.scaled(1 / width),
-            crop(picture, tight, _THUMBNAIL),
-            crop(picture, wide, round(_THUMBNAIL * wide.width / tight.width)),
+            crop(picture, tight, size),
+            crop(picture, wide, round(size * wide.width / tight.width)),
             resize(picture, _THUMBNAIL, _THUMBNAIL),
         )
+
+
+def shift_of(face: Rect, before: Pixels, now: Pixels) -> tuple[float, float] | None:
+    """How far right and down a face has moved, or None if more than its place has changed."""
+    was, seen = (_Appearance.of(picture, face, _FINE_THUMBNAIL) for picture in (before, now))
+    change, (x, y) = _match(seen.surround, was.face)
+    if max(change, _match(seen.scene, was.scene)[0]) > _SLIGHT_CHANGE:
+        return None
+    _, (from_x, from_y) = _match(was.surround, was.face)
+    pixel = min(face.side, *before.shape[:2]) / _FINE_THUMBNAIL
+    return (x - from_x) * pixel, (y - from_y) * pixel
 
 
 class Tracker:
@@ -62,13 +77,13 @@ class Tracker:
         if before is None:
             return "same"
         last, slack = before[1], _SPARSE_SLACK if time_ms - before[0] > _SPARSE_MS else 1.0
-        change = _change(now.surround, last.face) / slack
+        change = _match(now.surround, last.face)[0] / slack
         allowed = np.clip(_SURPRISE * self._usual_change, *_FACE_CHANGE)
         self._usual_change = (self._usual_change + change) / 2
         stride = math.dist(now.box.centre, last.box.centre) / last.box.side
         zoom = abs(math.log(now.box.side / last.box.side))
         same_face = change <= allowed and max(stride, 2 * zoom) <= slack * _LONGEST_STRIDE
         scene_bound = _SCENE_CHANGE_WITH_FACE if same_face else _SCENE_CHANGE_ALONE
-        if _change(now.scene, last.scene) > slack * scene_bound:
+        if _match(now.scene, last.scene)[0] > slack * scene_bound:
             return "other scene"
         return "same" if same_face else "other face"

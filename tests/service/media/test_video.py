@@ -86,15 +86,16 @@ def test_reordered_frames_in_an_avi_keep_their_pace():
     assert times == pytest.approx(range(0, 480, 40), abs=15)
 
 
-def test_a_clock_that_stands_still_hides_no_frame():
+@pytest.mark.parametrize(("format", "codec"), [("webm", "libvpx"), ("matroska", "libx264")])
+def test_a_clock_that_stands_still_hides_no_frame(format, codec):
     file = io.BytesIO()
-    source = av.open(io.BytesIO(clip(NOISE, "webm", "libvpx")))
-    with source, av.open(file, "w", format="webm") as output:
+    source = av.open(io.BytesIO(clip([PIXELS] * 12, format, codec)))
+    with source, av.open(file, "w", format=format) as output:
         stream = output.add_stream_from_template(source.streams.video[0])
         for packet in filter(lambda packet: packet.size, source.demux()):
             packet.stream, packet.pts, packet.dts = stream, 0, 0
             output.mux(packet)
-    times = [time_ms for time_ms, _ in frames(file.getvalue())]
+    times = [time_ms for time_ms, _ in open_media(file.getvalue(), LIMITS).frames(lambda _: [])]
     assert np.diff(times) == pytest.approx([1000 / 30] * 11)
 
 
