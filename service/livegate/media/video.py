@@ -3,7 +3,6 @@
 import math
 from collections.abc import Container, Generator, Iterator
 from contextlib import contextmanager
-from fractions import Fraction
 from functools import partial
 from typing import BinaryIO
 
@@ -55,10 +54,10 @@ def check_video(file: BinaryIO, format: ClipFormat, limits: MediaLimits) -> dict
         # Only H.264 marks for certain the frames that no other frame is built from.
         if stream.codec_context.name != "h264" or format is AVI or not stream.time_base:
             return {}
-        return _by_time(stamps, stream.time_base)
+        return _by_time(stamps, 1000 * float(stream.time_base))
 
 
-def _by_time(stamps: list[int | None], unit: Fraction) -> dict[float, int]:
+def _by_time(stamps: list[int | None], unit_ms: float) -> dict[float, int]:
     """Nothing if the clock stops or goes back by more than the reordering of frames explains."""
     places = {stamp: place for place, stamp in enumerate(stamps) if stamp is not None}
     shown = sorted(places)
@@ -66,7 +65,7 @@ def _by_time(stamps: list[int | None], unit: Fraction) -> dict[float, int]:
         abs(places[stamp] - place) > _MOST_REORDERED for place, stamp in enumerate(shown)
     ):
         return {}
-    return {float((stamp - shown[0]) * unit * 1000): stamp for stamp in shown}
+    return {(stamp - shown[0]) * unit_ms: stamp for stamp in shown}
 
 
 def decode_video(
