@@ -6,6 +6,16 @@ import pytest
 from skimage import data
 
 
+@pytest.fixture(autouse=hasattr(os, "sched_getscheduler"))
+def same_scheduling():
+    """Every later server would inherit a real-time priority, and one that spins stops the run."""
+    policy, priority = os.sched_getscheduler(0), os.sched_getparam(0)
+    yield
+    if os.sched_getscheduler(0) != policy:
+        os.sched_setscheduler(0, policy, priority)
+        pytest.fail("the test changed the process's scheduling policy")
+
+
 @pytest.fixture(scope="session")
 def corpus():
     folder = Path(os.environ.get("LIVEGATE_CORPUS", Path(__file__).parents[2] / "shared/corpus"))

@@ -86,6 +86,20 @@ def clip(
     return file.getvalue()
 
 
+def av1_clip(pictures):
+    """Through Pillow's libaom: as root, PyAV's SVT-AV1 makes the calling thread real-time."""
+    first, *rest = map(Image.fromarray, pictures)
+    animation = photo(first, "AVIF", save_all=True, append_images=rest, duration=40, codec="aom")
+    file = io.BytesIO()
+    with av.open(io.BytesIO(animation)) as source, av.open(file, "w", format="mp4") as output:
+        track = source.streams.video[-1]
+        stream = output.add_stream_from_template(track, opaque=True)
+        for packet in filter(lambda packet: packet.size, source.demux(track)):
+            packet.stream = stream
+            output.mux(packet)
+    return file.getvalue()
+
+
 def sound(format="mp4", codec="aac"):
     file = io.BytesIO()
     with av.open(file, "w", format=format) as container:

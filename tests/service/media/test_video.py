@@ -6,7 +6,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from tests.samples import COLOURS, clip, corners, quadrants
+from tests.samples import COLOURS, av1_clip, clip, corners, quadrants
 
 from livegate.errors import TooLarge, Undecodable, UnsupportedMedia
 from livegate.media import MediaLimits, open_media
@@ -56,14 +56,15 @@ def yuv_frame(signal, matrix, *, full_range=False, bits=8, **tags):
         ("3gp", "mpeg4", {}),
         ("webm", "libvpx", {"muxer": BROWSER}),
         ("webm", "libvpx-vp9", {}),
-        ("mp4", "libsvtav1", {}),
+        ("mp4", "av1", {}),
         ("matroska", "libx264", {"muxer": BROWSER}),
         ("avi", "mjpeg", {"pix_fmt": "yuvj420p"}),
         ("avi", "libx264", {"max_b_frames": 0}),
     ],
 )
 def test_every_container_and_codec_gives_its_frames_and_times(format, codec, options, capfd):
-    data = clip([quadrants(128, 96)] * 6, format, codec, **options)
+    pictures = [quadrants(128, 96)] * 6
+    data = av1_clip(pictures) if codec == "av1" else clip(pictures, format, codec, **options)
     capfd.readouterr()
     decoded = frames(data)
     assert [time_ms for time_ms, _ in decoded] == pytest.approx(range(0, 240, 40))
