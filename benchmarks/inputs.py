@@ -12,9 +12,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from livegate.media import Clip, MediaLimits, open_media, open_picture
+from livegate.media import MediaLimits, open_picture
 from livegate.vision.geometry import Pixels
-from livegate_training.data.manifest import Manifest
+from livegate_training.data.manifest import Manifest, Recording
+from livegate_training.data.reading import clip_frames
 
 Frames = list[tuple[float, bytes]]
 """(time_ms, JPEG) pairs."""
@@ -85,17 +86,25 @@ class Inputs:
         selfie = open_picture(self.corpus / "originals/live-7mp.jpg", MediaLimits()).rgb()
         return _photo("12 MP photo", jpeg(np.asarray(cv2.resize(selfie, TWELVE_MP)), quality=92))
 
-    @cached_property
-    def _recording(self) -> list[Pixels]:
-        first = next(it for it in self.manifest.clips if (it.split, it.label) == ("test", "live"))
-        clip = open_media(self.corpus / first.path, MediaLimits())
-        assert isinstance(clip, Clip)
-        return [frame.rgb() for _, frame in clip.frames()]
+    def _there_and_back(
+        self, recording: Recording, size: tuple[int, int], fps: int
+    ) -> list[Pixels]:
+        """Two seconds that can repeat with no jump: the first second, then the same backwards."""
+        frames = [(at, it.rgb().copy()) for at, it in clip_frames(self.manifest.file(recording))]
+        times = np.array([time_ms for time_ms, _ in frames])
+        nearest = (np.abs(times - 1000 * tick / fps).argmin() for tick in range(fps + 1))
+        forwards = [_filling(frames[index][1], size) for index in nearest]
+        return forwards + forwards[-2:0:-1]
+
+    def visitors(self, fps: int) -> list[list[bytes]]:
+        """Each webcam clip of `test`, live or attack, as VGA JPEGs that can repeat."""
+        clips = (c for c in self.manifest.clips if c.split == "test" and "webcam" in c.source)
+        return [[jpeg(it) for it in self._there_and_back(clip, VGA, fps)] for clip in clips]
 
     def clip(self, seconds: int, size: tuple[int, int] = VGA) -> Sample:
-        """A live recording at 30 fps, played forwards and backwards for as long as is needed."""
-        forwards = [_filling(picture, size) for picture in self._recording]
-        loop, count = forwards + forwards[-2:0:-1], seconds * FPS
+        """Two seconds of a live recording at 30 fps, repeated for as long as is needed."""
+        first = next(it for it in self.manifest.clips if (it.split, it.label) == ("test", "live"))
+        loop, count = self._there_and_back(first, size, FPS), seconds * FPS
         jpegs = islice(cycle([jpeg(picture) for picture in loop]), count)
         frames = [(index * 1000 / FPS, frame) for index, frame in enumerate(jpegs)]
         name = f"{seconds} s {'VGA' if size == VGA else f'{size[1]}p'} clip"

@@ -1,6 +1,7 @@
 """How much video a live stream needs for its verdict, and whether a fast camera falls behind."""
 
 import time
+from itertools import repeat
 from pathlib import Path
 from statistics import median
 
@@ -36,7 +37,7 @@ async def run(setting: Setting) -> Findings:
             for protocol in PROTOCOLS:
                 start = time.perf_counter()
                 end = start + 2 * setting.seconds
-                delays = await kiosk(wire, protocol, pictures, start, end, _FAST_FPS)
+                delays = await kiosk(wire, protocol, repeat(pictures), start, end, _FAST_FPS)
                 halves = delays[: len(delays) // 2], delays[len(delays) // 2 :]
                 medians = (number(percentile_ms(half, 50)) for half in halves)
                 rows.append([protocol, *p50_and_p99(delays), *medians])

@@ -1,5 +1,6 @@
 """Scores one face in one frame from the norms of its LBP and depth maps."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -40,6 +41,12 @@ class FrameScore:
     lbp: float
     depth: float
     looks: dict[int, Look]
+    final: bool
+    """Whether it is clear, or has every crop. If not, it is to be refined."""
+
+    @property
+    def all_but_oldest(self) -> dict[int, Look]:
+        return dict(list(self.looks.items())[1:])
 
     @property
     def newest(self) -> Look:
@@ -63,17 +70,17 @@ class FrameModel:
         [lbp], [depth] = self._network(lit[None])
         return Look(norm(lbp) / view.lbp_norm, norm(depth) / view.depth_norm, lbp, depth)
 
-    def score(self, picture: Pixels, face: Rect, before: FrameScore | None = None) -> FrameScore:
-        """`before` is the same face a moment ago: its looks stand, all but the oldest."""
+    def refine(self, picture: Pixels, face: Rect, looks: dict[int, Look]) -> FrameScore:
+        """The score with one more crop: the first that `looks` lacks."""
         spec = self._spec
-        looks = dict(list(before.looks.items())[1:]) if before else {}
-        for number, view in enumerate(spec.crops):
-            if number not in looks:
-                looks[number] = self.look(picture, face, view)
+        number = min(set(range(len(spec.crops))) - set(looks))
+        looks = looks | {number: self.look(picture, face, spec.crops[number])}
+        while True:
             used = {earlier: look for earlier, look in looks.items() if earlier <= number}
             lbp = fmean(look.lbp for look in used.values())
             depth = fmean(look.depth for look in used.values())
             log_odds = spec.calibration.log_odds(fuse(spec.fusion, lbp, depth))
-            if spec.settled is not None and abs(log_odds) >= spec.settled:
-                break
-        return FrameScore(log_odds, lbp, depth, used)
+            number += 1
+            final = number == len(spec.crops) or abs(log_odds) >= (spec.settled or math.inf)
+            if final or number not in looks:
+                return FrameScore(log_odds, lbp, depth, used, final)

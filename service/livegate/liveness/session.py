@@ -122,10 +122,13 @@ class Session:
         self._faults = seen.faults
         self._track = self._track or Track(self._models, time_ms)
         self._track.add(seen, time_ms, moving)
+        if self._options.recorded:
+            self._track.catch_up()
 
     def _end_track(self, spliced: bool) -> None:
         """Evidence for `live` goes with the track. Evidence of an attack stays."""
         if self._track:
+            self._track.catch_up()
             self._attack, self._track = self._attack_evidence(), None
             # A recording that cuts from one scene to another has been edited.
             self._spliced |= spliced and self._options.recorded

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter, deque
+from dataclasses import replace
 
-from livegate.inference.frame import FrameScore
+from livegate.inference.frame import FrameScore, Look
 from livegate.inference.temporal import TemporalScore
 from livegate.liveness.capture import Capture
 from livegate.liveness.evidence import Evidence, Reading, weakest
@@ -54,7 +55,10 @@ class Track:
         return self._detected[1]
 
     def add(self, capture: Capture, time_ms: float, moving: bool) -> None:
-        """`moving` is false for a photo, which has no motion to look for."""
+        """A reading's crops are scored one a frame, so that no frame keeps its caller long.
+
+        `moving` is false for a photo, which has no motion to look for.
+        """
         self.end_ms = time_ms
         if capture.detected:
             self._detected = (time_ms, capture)
@@ -65,13 +69,24 @@ class Track:
             if moving:
                 with self._models.observer.timing("quality"):
                     self._motion.add(capture.pixels, capture.face.box)
-        if time_ms - (self._read_ms if capture.faults else self._read_good_ms) >= _READING_EVERY_MS:
-            self._read(time_ms, capture)
+        since_ms = time_ms - (self._read_ms if capture.faults else self._read_good_ms)
+        if since_ms >= _READING_EVERY_MS:
+            self.catch_up()
+            self._begin_reading(time_ms, capture)
+        elif self._is_reading:
+            self._continue_reading()
+
+    def catch_up(self) -> None:
+        """Score the rest of the last reading's crops."""
+        while self._is_reading:
+            self._continue_reading()
 
     def finish(self) -> None:
         """Read the last detected frame too if the track is short, so that it has two readings."""
+        self.catch_up()
         if self._detected and self._detected[0] > self._read_ms and len(self._stretch) < 2:
-            self._read(*self._detected)
+            self._begin_reading(*self._detected)
+            self.catch_up()
 
     @property
     def readings(self) -> int:
@@ -90,14 +105,39 @@ class Track:
             return usual or (ReasonCode.NOT_ENOUGH_FRAMES,)
         return () if self._motion.seen else (ReasonCode.FROZEN_FRAMES,)
 
-    def _read(self, time_ms: float, capture: Capture) -> None:
-        before = self._lent(time_ms, capture)
-        with self._models.observer.timing("frame"):
-            frame = self._models.frame.score(capture.pixels, capture.face.box, before)
-        reading = Reading(time_ms, capture, frame, self._score_window(time_ms, capture))
-        self._last, self._read_ms = reading, time_ms
+    def _begin_reading(self, time_ms: float, capture: Capture) -> None:
+        self._read_ms = time_ms
         if not capture.faults:
             self._read_good_ms = time_ms
+        frame = self._refine(capture, self._lent(time_ms, capture))
+        self._take(Reading(time_ms, capture, frame, self._score_window(time_ms, capture)))
+
+    def _continue_reading(self) -> None:
+        last = self._last
+        assert last
+        self._take(replace(last, frame=self._refine(last.capture, last.frame.looks)))
+
+    @property
+    def _is_reading(self) -> bool:
+        return self._last is not None and not self._last.frame.final
+
+    def _refine(self, capture: Capture, looks: dict[int, Look]) -> FrameScore:
+        with self._models.observer.timing("frame"):
+            return self._models.frame.refine(capture.pixels, capture.face.box, looks)
+
+    def _lent(self, time_ms: float, capture: Capture) -> dict[int, Look]:
+        """The last reading's crops that may stand in this one. A close call gets new ones."""
+        last = self._last
+        if last is None or last.capture.faults != capture.faults:
+            return {}
+        stands = time_ms - last.time_ms <= _LENDS_MS and abs(last.frame.log_odds) >= _LENDS_LOG_ODDS
+        return last.frame.all_but_oldest if stands else {}
+
+    def _take(self, reading: Reading) -> None:
+        self._last, capture, frame = reading, reading.capture, reading.frame
+        if not frame.final:
+            return
+        if not capture.faults:
             if self.best is None or frame.log_odds > self.best.frame.log_odds:
                 self.best = reading
         elif not is_clear_attack(capture, frame.log_odds):
@@ -107,14 +147,6 @@ class Track:
         self._evidence = Evidence.of(self._stretch)
         if len(self._stretch) == STRETCH:
             self._weakest_stretch = weakest(self._weakest_stretch, self._evidence)
-
-    def _lent(self, time_ms: float, capture: Capture) -> FrameScore | None:
-        """The last reading, if its crops may stand in this one. A close call gets new ones."""
-        last = self._last
-        if last is None or last.capture.faults != capture.faults:
-            return None
-        stands = time_ms - last.time_ms <= _LENDS_MS and abs(last.frame.log_odds) >= _LENDS_LOG_ODDS
-        return last.frame if stands else None
 
     def _keep_in_window(self, pixels: Pixels, time_ms: float) -> None:
         if temporal := self._models.temporal:

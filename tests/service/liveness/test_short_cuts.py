@@ -1,5 +1,7 @@
 """What video saves over a photo for each frame, and that the savings hide nothing."""
 
+import json
+import shutil
 from collections import Counter
 
 import cv2
@@ -81,12 +83,49 @@ def test_crops_that_stand_are_all_replaced_within_three_readings(calls, astronau
     spec = bundle.spec.frame.model_copy(update={"settled": None})
     model = FrameModel(Runtime("cpu", 1, calls), bundle.folder, spec)
     hazy = cv2.convertScaleAbs(astronaut, alpha=0.6, beta=90)
-    scores = [model.score(astronaut, FACE)]
+
+    def whole(picture):
+        score = model.refine(picture, FACE, {})
+        while not score.final:
+            score = model.refine(picture, FACE, score.looks)
+        return score
+
+    scores = [whole(astronaut)]
     for _ in spec.crops:
-        scores.append(model.score(hazy, FACE, scores[-1]))
+        scores.append(model.refine(hazy, FACE, scores[-1].all_but_oldest))
     assert calls.count["frame"] == 2 * len(spec.crops)
+    assert all(score.final for score in scores)
     assert len({score.log_odds for score in scores}) == len(scores)
-    assert scores[-1].log_odds == pytest.approx(model.score(hazy, FACE).log_odds)
+    assert scores[-1].log_odds == pytest.approx(whole(hazy).log_odds)
+
+
+@pytest.fixture
+def never_settled(calls, tmp_path):
+    """The embedded bundle, but every reading takes all three crops and none is live."""
+    folder = shutil.copytree(Bundle.open().folder, tmp_path / "bundle")
+    spec = Bundle.open(folder).spec.model_dump()
+    spec["frame"] |= {"settled": None, "calibration": {"slope": 0.2, "centre": 2}}
+    (folder / "bundle.json").write_text(json.dumps(spec))
+    return Liveness(folder, device="cpu", observer=calls)
+
+
+def test_a_live_stream_scores_one_crop_a_frame_for_the_same_score(never_settled, calls, astronaut):
+    live, recorded = never_settled.session(), never_settled.session(recorded=True)
+    crops = []
+    for step in range(10):
+        picture, before = np.roll(astronaut, 3 * step, 1), calls.count["frame"]
+        live.push(picture, 100 * step)
+        crops.append(calls.count["frame"] - before)
+        recorded.push(picture, 100 * step)
+    assert crops == [1, 1, 1, 0, 1, 1, 1, 0, 1, 1]
+    assert live.result().signals == recorded.result().signals
+
+
+def test_an_attack_counts_though_it_is_gone_before_its_reading_ends(never_settled, astronaut):
+    session = never_settled.session()
+    session.push(astronaut, 0)
+    assert session.push(np.zeros_like(astronaut), 300).done
+    assert session.result().verdict == "spoof"
 
 
 @settings(max_examples=100, derandomize=True)
