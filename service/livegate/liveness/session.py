@@ -3,7 +3,7 @@
 import math
 import time
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from livegate.errors import BadRequest
@@ -45,6 +45,7 @@ class Options:
     require_motion: bool
     explain: bool
     best_frame: bool
+    started: float = field(default_factory=time.perf_counter)
 
 
 class Session:
@@ -53,7 +54,6 @@ class Session:
     def __init__(self, models: Models, options: Options) -> None:
         self._models, self._options = models, options
         self._threshold: float = getattr(models.bundle.spec.thresholds, options.security)
-        self._started = time.perf_counter()
         self._sampler = Sampler()
         self._analyzed = 0
         self._size = (0, 0)
@@ -196,5 +196,5 @@ class Session:
             if options.explain and shown and evidence
             else None,
             best_frame=portrait(shown.capture) if options.best_frame and shown else None,
-            elapsed_ms=round((time.perf_counter() - self._started) * 1000, 2),
+            elapsed_ms=round((time.perf_counter() - options.started) * 1000, 2),
         )

@@ -130,8 +130,8 @@ class Track:
         last = self._last
         if last is None or last.capture.faults != capture.faults:
             return {}
-        stands = time_ms - last.time_ms <= _LENDS_MS and abs(last.frame.log_odds) >= _LENDS_LOG_ODDS
-        return last.frame.all_but_oldest if stands else {}
+        clear = abs((self._evidence or last.frame).log_odds) >= _LENDS_LOG_ODDS
+        return last.frame.all_but_oldest if clear and time_ms - last.time_ms <= _LENDS_MS else {}
 
     def _take(self, reading: Reading) -> None:
         self._last, capture, frame = reading, reading.capture, reading.frame
