@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from functools import partial
 
 from benchmarks.commands import timed_command
 from benchmarks.figures import Findings, Spread, Target, number, p50_and_p99, percentile_ms
@@ -15,7 +16,6 @@ from livegate.inference.observer import Observer
 from livegate_training.table import Table
 
 _STAGES = ("decode", "detect", "quality", "frame", "temporal")
-_OVERHEADS = {"HTTP": "POST raw", "gRPC": "Check"}
 
 
 class _Stages(Observer):
@@ -71,12 +71,16 @@ def _row(name: str, timed: Round, peak: float | None) -> list[str]:
     return [name, str(len(timed.answers)), *figures, number(peak) if peak else "-"]
 
 
-def _targets(vga: dict[str, Round]) -> list[Target]:
-    cold = Spread.of(vga["CLI"].latencies)
+def _cold_target(cold: Round) -> Target:
     measure = "`livegate check` on one photo from a cold process, s"
-    targets = [Target(measure=measure, bound="under", goal=0.7, measured=cold)]
-    for protocol, name in _OVERHEADS.items():
-        extra = [answer.seconds - answer.library_seconds for answer in vga[name].answers]
+    return Target(measure=measure, bound="under", goal=0.7, measured=Spread.of(cold.latencies))
+
+
+async def _overheads(setting: Setting, wire: Wire) -> list[Target]:
+    targets, stills = [], setting.inputs.webcam_stills[:: 16 if setting.quick else 1]
+    for protocol, call in {"HTTP": partial(wire.post, "raw"), "gRPC": wire.check}.items():
+        answers = [(await call(still)()).require_ok() for still in stills]
+        extra = [answer.seconds - answer.library_seconds for answer in answers]
         quartiles = Spread.of(percentile_ms(extra, percent) for percent in (25, 50, 75))
         measure = f"cost of {protocol} over the library call, ms (quartiles)"
         targets.append(Target(measure=measure, bound="under", goal=1, measured=quartiles))
@@ -109,7 +113,10 @@ async def run(setting: Setting) -> Findings:
                 title = f"{sample.name} of {number(len(sample.file) / 1000)} kB, one core"
                 findings.tables.append(Table(title, columns, rows))
                 if sample is inputs.vga:
-                    findings.targets = _targets(rounds)
+                    findings.targets = [
+                        _cold_target(rounds["CLI"]),
+                        *await _overheads(setting, wire),
+                    ]
     note = "`other` is reading headers, tracking, and for a clip the video codec."
     columns = ["input", *_STAGES, "other"]
     findings.tables.append(
