@@ -2,7 +2,6 @@
 
 import time
 from collections import defaultdict
-from functools import partial
 
 from benchmarks.commands import timed_command
 from benchmarks.figures import Findings, Spread, Target, number, p50_and_p99, percentile_ms
@@ -78,8 +77,12 @@ def _cold_target(cold: Round) -> Target:
 
 async def _overheads(setting: Setting, wire: Wire) -> list[Target]:
     targets, stills = [], setting.inputs.webcam_stills[:: 16 if setting.quick else 1]
-    for protocol, call in {"HTTP": partial(wire.post, "raw"), "gRPC": wire.check}.items():
-        answers = [(await call(still)()).require_ok() for still in stills]
+    calls = {
+        "HTTP": [wire.post("raw", still) for still in stills],
+        "gRPC": [wire.check(still) for still in stills],
+    }
+    for protocol in calls:
+        answers = [(await call()).require_ok() for call in calls[protocol]]
         extra = [answer.seconds - answer.library_seconds for answer in answers]
         quartiles = Spread.of(percentile_ms(extra, percent) for percent in (25, 50, 75))
         measure = f"cost of {protocol} over the library call, ms (quartiles)"

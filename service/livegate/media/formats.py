@@ -25,6 +25,7 @@ JPEG = PhotoFormat("JPEG", "PIL.JpegImagePlugin:JpegImageFile")
 PNG = PhotoFormat("PNG", "PIL.PngImagePlugin:PngImageFile")
 TIFF = PhotoFormat("TIFF", "PIL.TiffImagePlugin:TiffImageFile")
 HEIC = PhotoFormat("HEIC", "pillow_heif:HeifImageFile")
+AVIF = PhotoFormat("AVIF", "PIL.AvifImagePlugin:AvifImageFile")
 MP4 = ClipFormat("MP4 or MOV", "mov")
 MATROSKA = ClipFormat("WebM or MKV", "matroska")
 AVI = ClipFormat("AVI", "avi")
@@ -37,7 +38,7 @@ _SIGNATURES: dict[bytes, PhotoFormat | ClipFormat | str] = {
     rb"GIF8[79]a": PhotoFormat("GIF", "PIL.GifImagePlugin:GifImageFile"),
     rb"BM.{12}.\0\0\0": PhotoFormat("BMP", "PIL.BmpImagePlugin:BmpImageFile"),
     rb"II[*+]\0|MM\0[*+]": TIFF,
-    rb"....ftyp(....){0,8}avi[fs]": PhotoFormat("AVIF", "PIL.AvifImagePlugin:AvifImageFile"),
+    rb"....ftyp(....){0,8}avi[fs]": AVIF,
     rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)": HEIC,
     rb"....(ftyp|moov|mdat|wide\0|free\0|skip\0)": MP4,
     rb"\x1a\x45\xdf\xa3": MATROSKA,

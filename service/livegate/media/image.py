@@ -14,7 +14,8 @@ import simplejpeg
 from PIL import Image, _imaging
 
 from livegate.errors import LivegateError, TooLarge, Undecodable, UnsupportedMedia
-from livegate.media.formats import HEIC, JPEG, PNG, TIFF, PhotoFormat
+from livegate.media.cicp import ColourCodes
+from livegate.media.formats import AVIF, HEIC, JPEG, PNG, TIFF, PhotoFormat
 from livegate.media.icc import cmyk_to_srgb, to_srgb
 from livegate.media.limits import MediaLimits, check_pixels
 from livegate.media.picture import UPRIGHT, Orientation, Picture, Pixels, reduced
@@ -33,6 +34,13 @@ _ORIENTATIONS = {
 # Each scan of a progressive JPEG is a pass over the whole picture. Encoders write about ten.
 _MAX_SCANS = 100
 _SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e][\x01-\x04]")
+
+# Pillow passes over these codes. An AVIF's first are its picture's; later ones are a gain map's.
+_COLOUR_CODES = {
+    AVIF: re.compile(rb"colrnclx\0(.)\0(.)", re.DOTALL),
+    PNG: re.compile(rb"\0\0\0\x04cICP(.)(.)", re.DOTALL),
+}
+_HEADER_BYTES = 2**16
 
 # Pillow reports damage and size in words that can quote the upload; our errors replace them.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.\w+ImagePlugin")
@@ -60,6 +68,12 @@ def open_photo(data: bytes, format: PhotoFormat, limits: MediaLimits) -> Picture
             image.load()
             check_pixels(*image.size, limits.max_pixels)
         orientation = _orientation(image)
+        pattern = _COLOUR_CODES.get(format)
+        if found := pattern and pattern.search(data, 0, _HEADER_BYTES):
+            image.info["nclx_profile"] = {  # As pillow-heif gives them.
+                "color_primaries": ord(found[1]),
+                "transfer_characteristics": ord(found[2]),
+            }
 
     def decode(reduction: int) -> Pixels:
         with _decoding(format.name):
@@ -120,7 +134,7 @@ def _decode_jpeg(data: bytes, header: Image.Image, reduction: int) -> Pixels:
 def _pixels(image: Image.Image) -> Pixels:
     """Any of Pillow's modes as 8-bit sRGB."""
     image.load()
-    profile = image.info.get("icc_profile")
+    profile, nclx = image.info.get("icc_profile"), image.info.get("nclx_profile")
     if image.mode == "CMYK":
         return cmyk_to_srgb(image, profile)
     if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip.
@@ -131,4 +145,8 @@ def _pixels(image: Image.Image) -> Pixels:
         layer = image if image.mode == "RGBA" else image.convert("RGBA")
         image = Image.new("RGB", image.size, "white")
         image.paste(layer, mask=layer)
-    return to_srgb(np.asarray(image if image.mode == "RGB" else image.convert("RGB")), profile)
+    pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    codes = ColourCodes(nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None
+    if codes and (codes.hdr or not profile):
+        return codes.to_srgb(pixels)
+    return to_srgb(pixels, profile)

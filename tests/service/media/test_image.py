@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps
+from tests.colours import HLG, PQ, hdr_photo
 from tests.samples import COLOURS, corners, photo, png_declaring, quadrants
 
 from livegate.errors import TooLarge, Undecodable, UnsupportedMedia
@@ -196,6 +197,14 @@ def test_a_heic_cannot_hide_a_large_picture_behind_a_small_header():
     struct.pack_into(">II", data, data.index(b"ispe") + 8, 64, 64)
     with pytest.raises(Undecodable):
         open_picture(data, LIMITS)
+
+
+@pytest.mark.parametrize("format", ["HEIF", "AVIF", "PNG"])
+@pytest.mark.parametrize("transfer", [HLG, PQ])
+def test_an_hdr_photo_looks_like_the_ordinary_one(transfer, format):
+    pixels = read(hdr_photo(quadrants(96, 600), transfer, format))
+    assert pixels.shape == (600, 96, 3)
+    assert np.abs(corners(pixels) - COLOURS).max() <= 8
 
 
 def test_a_jpeg_of_endless_scans_is_refused():

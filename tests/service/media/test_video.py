@@ -6,6 +6,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+from tests.colours import HLG, PQ, hdr_clip, yuv_frame
 from tests.samples import COLOURS, av1_clip, clip, corners, quadrants
 
 from livegate.errors import TooLarge, Undecodable, UnsupportedMedia
@@ -17,11 +18,6 @@ NOISE = list(np.random.default_rng(0).integers(0, 256, (12, 64, 96, 3), np.uint8
 BROWSER = {"live": "1"}  # No duration, no index and no size, as MediaRecorder writes WebM.
 FRAGMENTED = {"movflags": "frag_every_frame+empty_moov"}
 
-BT709_TO_BT2020 = np.array(  # ITU-R BT.2087
-    [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
-)
-LUMA = {"601": (0.299, 0.114), "709": (0.2126, 0.0722), "2020": (0.2627, 0.0593)}
-
 
 def frames(data, limits=LIMITS):
     return list(open_media(data, limits).frames())
@@ -29,22 +25,6 @@ def frames(data, limits=LIMITS):
 
 def first(data):
     return frames(data)[0][1]
-
-
-def yuv_frame(signal, matrix, *, full_range=False, bits=8, **tags):
-    """R'G'B' in [0, 1] as a 4:2:0 frame, by the standards' own formulas."""
-    red, blue = LUMA[matrix]
-    y = signal @ (red, 1 - red - blue, blue)
-    u, v = (signal[..., 2] - y) / (2 - 2 * blue), (signal[..., 0] - y) / (2 - 2 * red)
-    black, luma_span, chroma_span = (0, 255, 255) if full_range else (16, 219, 224)
-    planes = [black + luma_span * y, *(128 + chroma_span * c[::2, ::2] for c in (u, v))]
-    frame = av.VideoFrame(96, 64, "yuv420p" if bits == 8 else "yuv420p10le")
-    for target, plane in zip(frame.planes, planes, strict=True):
-        rows = np.frombuffer(target, np.uint8 if bits == 8 else np.uint16).reshape(len(plane), -1)
-        rows[:, : plane.shape[1]] = (plane * 2 ** (bits - 8)).round()
-    for name, value in tags.items():
-        setattr(frame, name, value)
-    return frame
 
 
 @pytest.mark.parametrize(
@@ -132,25 +112,10 @@ def test_the_colour_matrix_and_range_are_obeyed(codec, matrix, tag, full_range):
     assert np.abs(corners(pixels) - COLOURS).max() <= 4
 
 
-def hlg(nits):
-    display = nits / 1000
-    scene = display * (display @ (0.2627, 0.6780, 0.0593))[..., None] ** (-0.2 / 1.2)
-    bright = 0.17883277 * np.log(np.maximum(12 * scene - 0.28466892, 1e-9)) + 0.55991073
-    return np.where(scene <= 1 / 12, np.sqrt(3 * scene), bright)
-
-
-def pq(nits):
-    power = (nits / 10000) ** (2610 / 16384)
-    return ((3424 / 4096 + 2413 / 128 * power) / (1 + 2392 / 128 * power)) ** (2523 / 32)
-
-
 @pytest.mark.parametrize("scale", [0.25, 1])
-@pytest.mark.parametrize(("encode", "transfer"), [(hlg, 18), (pq, 16)])
-def test_ten_bit_hdr_looks_like_the_ordinary_picture(encode, transfer, scale):
-    nits = 203 * ((PIXELS / 255 + 0.055) / 1.055) ** 2.4 @ BT709_TO_BT2020.T
-    tags = {"colorspace": 9, "color_primaries": 9, "color_trc": transfer, "color_range": 1}
-    frame = yuv_frame(encode(nits), "2020", bits=10, **tags)
-    pixels = first(clip([frame], "mov", "libx265", pix_fmt="yuv420p10le", **tags)).rgb(scale)
+@pytest.mark.parametrize("transfer", [HLG, PQ])
+def test_ten_bit_hdr_looks_like_the_ordinary_picture(transfer, scale):
+    pixels = first(hdr_clip([PIXELS], transfer)).rgb(scale)
     assert (pixels.shape, pixels.dtype) == ((64 * scale, 96 * scale, 3), np.uint8)
     assert np.abs(corners(pixels) - COLOURS).max() <= 5
 
