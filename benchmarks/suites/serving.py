@@ -1,6 +1,7 @@
 """POST throughput at 16 connections, against the baseline behind LitServe and mosec."""
 
 import asyncio
+import random
 from contextlib import ExitStack
 
 from benchmarks.baseline.peers import serving
@@ -21,6 +22,7 @@ async def _round(setting: Setting, server: Server, form: Form, warming: bool = F
     server.resume()
     async with connected(server) as wire:
         calls = [wire.post(form, still) for still in setting.inputs.webcam_stills]
+        random.Random(0).shuffle(calls)  # a round may end before it has been through them all
         for _ in range(_WARM_UP_TRIES):  # a peer listens before its workers have loaded
             if (await calls[0]()).code == "ok":
                 break

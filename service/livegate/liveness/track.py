@@ -2,22 +2,18 @@
 
 import math
 from collections import Counter, deque
-from dataclasses import replace
 
-from livegate.inference.frame import FrameScore, Look
-from livegate.inference.temporal import TemporalScore
 from livegate.liveness.capture import Capture
 from livegate.liveness.evidence import Evidence, Reading, weakest
 from livegate.liveness.models import Models
+from livegate.liveness.reader import Reader
 from livegate.liveness.result import ReasonCode
-from livegate.vision.geometry import Pixels
 from livegate.vision.motion import DISTINCT_VIEWS, Motion
 
 STRETCH = 4
 """Readings that are judged together. The track is as live as its weakest such stretch."""
 
 _READING_EVERY_MS = 350
-_LENDS_MS, _LENDS_LOG_ODDS = 600, 1.0
 _CLEAR_ATTACK_LOG_ODDS = -3.0
 
 
@@ -39,11 +35,10 @@ class Track:
         self._good_frames = 0
         self._faults: Counter[ReasonCode] = Counter()
         self._motion = Motion()
-        self._window: deque[tuple[float, Pixels]] = deque()
+        self._reader = Reader(models)
         self._stretch: deque[Reading] = deque(maxlen=STRETCH)
         self._weakest_stretch: Evidence | None = None
         self._evidence: Evidence | None = None
-        self._last: Reading | None = None
         self._read_ms = self._read_good_ms = -math.inf
         self._detected: tuple[float, Capture] | None = None
 
@@ -63,7 +58,7 @@ class Track:
         if capture.detected:
             self._detected = (time_ms, capture)
         self._faults.update(capture.faults)
-        self._keep_in_window(capture.pixels, time_ms)
+        self._reader.keep(time_ms, capture.pixels)
         if not capture.faults:
             self._good_frames += 1
             if moving:
@@ -73,13 +68,13 @@ class Track:
         if since_ms >= _READING_EVERY_MS:
             self.catch_up()
             self._begin_reading(time_ms, capture)
-        elif self._is_reading:
-            self._continue_reading()
+        elif self._reader.busy:
+            self._take(self._reader.advance())
 
     def catch_up(self) -> None:
         """Score the rest of the last reading's crops."""
-        while self._is_reading:
-            self._continue_reading()
+        while self._reader.busy:
+            self._take(self._reader.advance())
 
     def finish(self) -> None:
         """Read the last detected frame too if the track is short, so that it has two readings."""
@@ -109,32 +104,10 @@ class Track:
         self._read_ms = time_ms
         if not capture.faults:
             self._read_good_ms = time_ms
-        frame = self._refine(capture, self._lent(time_ms, capture))
-        self._take(Reading(time_ms, capture, frame, self._score_window(time_ms, capture)))
-
-    def _continue_reading(self) -> None:
-        last = self._last
-        assert last
-        self._take(replace(last, frame=self._refine(last.capture, last.frame.looks)))
-
-    @property
-    def _is_reading(self) -> bool:
-        return self._last is not None and not self._last.frame.final
-
-    def _refine(self, capture: Capture, looks: dict[int, Look]) -> FrameScore:
-        with self._models.observer.timing("frame"):
-            return self._models.frame.refine(capture.pixels, capture.face.box, looks)
-
-    def _lent(self, time_ms: float, capture: Capture) -> dict[int, Look]:
-        """The last reading's crops that may stand in this one. A close call gets new ones."""
-        last = self._last
-        if last is None or last.capture.faults != capture.faults:
-            return {}
-        clear = abs((self._evidence or last.frame).log_odds) >= _LENDS_LOG_ODDS
-        return last.frame.all_but_oldest if clear and time_ms - last.time_ms <= _LENDS_MS else {}
+        self._take(self._reader.begin(time_ms, capture, self._evidence))
 
     def _take(self, reading: Reading) -> None:
-        self._last, capture, frame = reading, reading.capture, reading.frame
+        capture, frame = reading.capture, reading.frame
         if not frame.final:
             return
         if not capture.faults:
@@ -147,23 +120,3 @@ class Track:
         self._evidence = Evidence.of(self._stretch)
         if len(self._stretch) == STRETCH:
             self._weakest_stretch = weakest(self._weakest_stretch, self._evidence)
-
-    def _keep_in_window(self, pixels: Pixels, time_ms: float) -> None:
-        if temporal := self._models.temporal:
-            self._window.append((time_ms, pixels))
-            reach_ms = (temporal.spec.window_frames - 0.5) * temporal.spec.spacing_ms
-            while self._window[0][0] < time_ms - reach_ms:
-                self._window.popleft()
-
-    def _score_window(self, end_ms: float, capture: Capture) -> TemporalScore | None:
-        """EulerNet's answer, unless the window would repeat more than one frame."""
-        temporal = self._models.temporal
-        if temporal is None:
-            return None
-        spec, held = temporal.spec, self._window
-        wanted = [end_ms - back * spec.spacing_ms for back in range(spec.window_frames)][::-1]
-        nearest = [min(held, key=lambda frame: abs(frame[0] - time_ms)) for time_ms in wanted]
-        if len({time_ms for time_ms, _ in nearest}) < spec.window_frames - 1:
-            return None
-        with self._models.observer.timing("temporal"):
-            return temporal.score([pixels for _, pixels in nearest], capture.face.box)
