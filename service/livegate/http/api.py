@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request, Response, WebSocket
 from pydantic import BaseModel
-from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from livegate.errors import BadRequest, LivegateError
@@ -63,7 +62,10 @@ def add_api(app: FastAPI, service: Service) -> ASGIApp:
 
         async def handle(call: Call) -> BaseModel:
             service.admit_check(call)
-            options = _options_in(request.scope["query_string"])
+            query = request.query_params
+            if len(query.multi_items()) != len(query):
+                raise BadRequest("a query parameter is repeated")
+            options = CheckOptions.parse(dict(query))
             content_type = request.headers.get("content-type", "")
             max_bytes = settings.max_bytes + _FORM_OVERHEAD_BYTES
             if "json" in content_type:
@@ -111,28 +113,15 @@ def add_api(app: FastAPI, service: Service) -> ASGIApp:
     return short_cut
 
 
-@lru_cache(maxsize=64)
-def _options_in(query_string: bytes) -> CheckOptions:
-    query = QueryParams(query_string)
-    if len(query.multi_items()) != len(query):
-        raise BadRequest("a query parameter is repeated")
-    return CheckOptions.parse(dict(query))
-
-
 async def _unless_gone(request: Request, work: Coroutine[Any, Any, T]) -> T:
     """Cancel the work if the connection closes. After the body, that is the only news."""
-    limit = asyncio.timeout(None)
-
-    async def watch() -> None:
-        await request.receive()
-        limit.reschedule(0)
-
-    watching = asyncio.create_task(watch())
+    working = asyncio.create_task(work)
+    watching = asyncio.ensure_future(request.receive())
+    watching.add_done_callback(lambda _: working.cancel())
     try:
-        async with limit:
-            return await work
-    except TimeoutError:
-        if limit.expired():
+        return await working
+    except asyncio.CancelledError:
+        if watching.done():
             raise CallerGone from None
         raise
     finally:

@@ -75,7 +75,7 @@ class Service:
                 yield from self.liveness.checking(
                     capture.source(self.settings.media_limits),
                     interval_ms=DEFAULT_INTERVAL_MS if interval_ms is None else interval_ms,
-                    **vars(options),
+                    **options.model_dump(),
                 )
             )
 
@@ -95,7 +95,7 @@ class Service:
         options = _options(call, asked)
         stream = Stream(
             channel,
-            self.liveness.session(**vars(options)),
+            self.liveness.session(**options.model_dump()),
             self.pool,
             self.settings,
             hold_bytes=partial(call.hold, self.upload_bytes),
