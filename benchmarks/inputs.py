@@ -16,6 +16,7 @@ from livegate.media import MediaLimits, open_picture
 from livegate.vision.geometry import Pixels
 from livegate_training.data.manifest import Manifest, Recording
 from livegate_training.data.reading import clip_frames
+from livegate_training.metrics import pooled_source
 
 Frames = list[tuple[float, bytes]]
 """(time_ms, JPEG) pairs."""
@@ -71,7 +72,7 @@ class Inputs:
         paths = (
             self.corpus / still.path
             for still in self.manifest.stills
-            if still.split == "test" and still.source.startswith("webcam")
+            if still.split == "test" and pooled_source(still.source) == "webcam"
         )
         files = (path.read_bytes() for path in paths)
         return [file for file in files if Image.open(io.BytesIO(file)).size == VGA]
@@ -98,7 +99,11 @@ class Inputs:
 
     def visitors(self, fps: int) -> list[list[bytes]]:
         """Each webcam clip of `test`, live or attack, as VGA JPEGs that can repeat."""
-        clips = (c for c in self.manifest.clips if c.split == "test" and "webcam" in c.source)
+        clips = (
+            c
+            for c in self.manifest.clips
+            if c.split == "test" and pooled_source(c.source) == "webcam"
+        )
         return [[jpeg(it) for it in self._there_and_back(clip, VGA, fps)] for clip in clips]
 
     def clip(self, seconds: int, size: tuple[int, int] = VGA) -> Sample:

@@ -10,7 +10,7 @@ import numpy as np
 
 from livegate.inference.bundle import CropSpec, FrameSpec, Fusion
 from livegate.inference.runtime import Runtime
-from livegate.vision.geometry import Floats, Pixels, Rect, cut_around, resize
+from livegate.vision.geometry import Floats, Pixels, Rect, crop, square_around
 from livegate.vision.quality import exposure_gain
 
 
@@ -65,7 +65,8 @@ class FrameModel:
         return max(view.size / view.scale for view in self._spec.crops)
 
     def look(self, picture: Pixels, face: Rect, view: CropSpec) -> Look:
-        pixels = resize(cut_around(picture, face, view.scale), view.size, view.size)
+        square = square_around(face, view.scale, picture.shape[1], picture.shape[0])
+        pixels = crop(picture, square, view.size)
         lit = np.asarray(cv2.convertScaleAbs(pixels, alpha=exposure_gain(picture)), np.uint8)
         [lbp], [depth] = self._network(lit[None])
         return Look(norm(lbp) / view.lbp_norm, norm(depth) / view.depth_norm, lbp, depth)

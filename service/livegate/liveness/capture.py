@@ -53,8 +53,10 @@ def capture(picture: Picture, models: Models) -> Capture | None:
 
 def follow(picture: Picture, models: Models, known: Capture) -> Capture | None:
     """Assess a lone face with no detector, if it and its scene look as they did in `known`."""
+    if known.others:
+        return None
     pixels = _decoded(picture, known.scale, models)
-    if known.others or pixels.shape != known.pixels.shape:
+    if pixels.shape != known.pixels.shape:
         return None
     with models.observer.timing("detect"):
         shift = shift_of(known.face.box, known.pixels, pixels)

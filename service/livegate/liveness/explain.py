@@ -7,7 +7,7 @@ from livegate.inference.frame import FrameScore
 from livegate.inference.temporal import TemporalScore
 from livegate.liveness.capture import Capture
 from livegate.liveness.result import Maps
-from livegate.vision.geometry import Floats, cut_around
+from livegate.vision.geometry import Floats, cut, square_around
 
 _PORTRAIT_SCALE = 1.8
 _PANEL = 256
@@ -43,5 +43,6 @@ def portrait(capture: Capture) -> bytes:
     for box in capture.others:
         corners = (round(box.x), round(box.y), round(box.width), round(box.height))
         cv2.rectangle(picture, corners, (128, 128, 128), cv2.FILLED)
-    square = cut_around(np.asarray(picture), capture.face.box, _PORTRAIT_SCALE)
-    return cv2.imencode(".jpg", square, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
+    square = square_around(capture.face.box, _PORTRAIT_SCALE, picture.shape[1], picture.shape[0])
+    quality = [cv2.IMWRITE_JPEG_QUALITY, 92]
+    return cv2.imencode(".jpg", cut(np.asarray(picture), square), quality)[1].tobytes()

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import av
 import numpy as np
+from av import AVRational
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
@@ -54,10 +55,10 @@ def check_video(file: BinaryIO, format: ClipFormat, limits: MediaLimits) -> dict
         # Only H.264 marks for certain the frames that no other frame is built from.
         if stream.codec_context.name != "h264" or format is AVI or not stream.time_base:
             return {}
-        return _by_time(stamps, 1000 * float(stream.time_base))
+        return _by_time(stamps, stream.time_base)
 
 
-def _by_time(stamps: list[int | None], unit_ms: float) -> dict[float, int]:
+def _by_time(stamps: list[int | None], unit: AVRational) -> dict[float, int]:
     """Nothing if the clock stops or goes back by more than the reordering of frames explains."""
     places = {stamp: place for place, stamp in enumerate(stamps) if stamp is not None}
     shown = sorted(places)
@@ -65,7 +66,11 @@ def _by_time(stamps: list[int | None], unit_ms: float) -> dict[float, int]:
         abs(places[stamp] - place) > _MOST_REORDERED for place, stamp in enumerate(shown)
     ):
         return {}
-    return {(stamp - shown[0]) * unit_ms: stamp for stamp in shown}
+    return {_in_ms(stamp, unit) - _in_ms(shown[0], unit): stamp for stamp in shown}
+
+
+def _in_ms(stamp: int | None, unit: AVRational | None) -> float:
+    return float(stamp * unit * 1000) if stamp and unit else 0.0
 
 
 def decode_video(
@@ -147,7 +152,7 @@ def _timed(
     offset_ms, last_ms = None, -_UNTIMED_FRAME_MS
     for frame in frames:
         stamp = frame.dts if format is AVI else frame.pts  # AVI stores no presentation times.
-        stamp_ms = float(stamp * frame.time_base * 1000) if stamp and frame.time_base else 0.0
+        stamp_ms = _in_ms(stamp, frame.time_base)
         if offset_ms is None or stamp_ms + offset_ms <= last_ms:
             offset_ms = last_ms + _UNTIMED_FRAME_MS - stamp_ms
         last_ms = stamp_ms + offset_ms

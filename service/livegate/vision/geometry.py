@@ -108,10 +108,6 @@ def cut(picture: Pixels, square: Rect) -> Pixels:
     return picture[y : y + side, x : x + side]
 
 
-def cut_around(picture: Pixels, face: Rect, scale: float) -> Pixels:
-    return cut(picture, square_around(face, scale, picture.shape[1], picture.shape[0]))
-
-
 def crop(picture: Pixels, square: Rect, size: int) -> Pixels:
     """The same part as `cut`, at `size` pixels a side."""
     return resize(cut(picture, square), size, size)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from livegate.vision.geometry import Floats, Pixels, Rect, cut_around, resize
+from livegate.vision.geometry import Floats, Pixels, Rect, crop, square_around
 
 DISTINCT_VIEWS = 3
 """Two would let a loop of two frames pass."""
@@ -31,8 +31,8 @@ _LEAST_FIT = 0.16
 
 
 def _patch(picture: Pixels, face: Rect) -> Floats:
-    square = resize(cut_around(picture, face, _SCALE), 2 * _SIZE, 2 * _SIZE)
-    grey = cv2.cvtColor(square, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    square = square_around(face, _SCALE, picture.shape[1], picture.shape[0])
+    grey = cv2.cvtColor(crop(picture, square, 2 * _SIZE), cv2.COLOR_RGB2GRAY).astype(np.float32)
     return np.asarray(cv2.resize(cv2.GaussianBlur(grey, (0, 0), 2.0), (_SIZE, _SIZE)))
 
 
