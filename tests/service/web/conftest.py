@@ -42,7 +42,7 @@ def launch(tmp_path_factory):
 
 
 def _without_priorities(chromium, folder):
-    """As root, Chromium makes threads real-time. Two that spin as they exit stop two cores."""
+    """As root, Chromium makes threads real-time. One that spins would hold a core for good."""
     script = folder / "chromium"
     dropped = "setpriv --bounding-set=-sys_nice --inh-caps=-sys_nice"
     script.write_text(f'#!/bin/sh\nexec {dropped} {shlex.quote(chromium)} "$@"\n')
